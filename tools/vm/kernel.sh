@@ -24,9 +24,9 @@ unpack_stock() {
 	mapfile -t packages < <(kernel_packages "linux-image-$1-amd64" "linux-headers-$1-amd64")
 	((${#packages[@]})) || die "this Debian has no linux-image-$1-amd64"
 	unpack "$dir/root" "${packages[@]}"
-	ln -s "$dir"/root/boot/vmlinuz-* "$dir/bzImage"
-	ln -s "$dir"/root/usr/src/linux-headers-*-amd64 "$dir/build"
-	ln -s "$dir"/root/usr/src/linux-headers-*-common* "$dir/source"
+	ln -sfn "$dir"/root/boot/vmlinuz-* "$dir/bzImage"
+	ln -sfn "$dir"/root/usr/src/linux-headers-*-amd64 "$dir/build"
+	ln -sfn "$dir"/root/usr/src/linux-headers-*-common* "$dir/source"
 }
 
 # unpack_source DIR VERSION [SUITE]
@@ -55,11 +55,11 @@ build() {
 	local kmake=(make -C "$tree" O="$dir/build" -j"$JOBS")
 
 	need flex bison bc perl /usr/include/libelf.h:libelf-dev
-	ln -s "$tree" "$dir/source"
+	ln -sfn "$tree" "$dir/source"
 	step "Configuring the $name kernel" configure "${fragments[@]}"
-	step "Building the $name kernel, once: about 6 minutes on 2 cores" \
+	step "Building the $name kernel, once: about 5 minutes on 2 cores" \
 		"${kmake[@]}" bzImage modules
-	ln -s build/arch/x86/boot/bzImage "$dir/bzImage"
+	ln -sfn build/arch/x86/boot/bzImage "$dir/bzImage"
 }
 
 # from_source VERSION SUITE CONFIG...: an empty SUITE is this system's own.

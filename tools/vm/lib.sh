@@ -100,6 +100,7 @@ unpack() {
 }
 
 # cached DIR COMMAND...: have COMMAND fill DIR, unless an earlier call did.
+# COMMAND may find what an interrupted call left there.
 cached() (
 	local dir=$1
 	shift
@@ -107,8 +108,7 @@ cached() (
 	exec 9>"$dir.lock"
 	flock 9
 	[[ -e $dir/.done ]] && return
-	rm -rf "$dir"
-	mkdir "$dir"
+	mkdir -p "$dir"
 	"$@"
 	touch "$dir/.done"
 )
