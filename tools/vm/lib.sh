@@ -102,13 +102,33 @@ unpack() {
 # cached DIR COMMAND...: have COMMAND fill DIR, unless an earlier call did.
 # COMMAND may find what an interrupted call left there.
 cached() (
-	local dir=$1
-	shift
-	mkdir -p "$(dirname "$dir")"
-	exec 9>"$dir.lock"
+	mkdir -p "$1"
+	exec 9>"$1.lock"
 	flock 9
-	[[ -e $dir/.done ]] && return
-	mkdir -p "$dir"
-	"$@"
-	touch "$dir/.done"
+	[[ -e $1/.done ]] && return
+	"${@:2}"
+	touch "$1/.done"
 )
+
+# build_dir KERNEL_DIR: where this checkout is built for that kernel.
+build_dir() {
+	echo "$CACHE/build/$(sha256sum <<<"$TOP" | cut -c-8)/${1##*/}${KTPOOL_GCOV:+-gcov}"
+}
+
+# copy_checkout DIR: bring the copy in DIR up to date, enter it, and keep others
+# out of it until this shell exits. Only files whose contents changed look new.
+copy_checkout() {
+	need rsync
+	mkdir -p "$1"
+	exec 8>"$1.lock"
+	flock 8
+	rsync -rlpc --delete --exclude={'.*',/dist,'*.'{o,ko,mod,mod.c,gcno}} \
+		--exclude={modules.order,Module.symvers} "$TOP/" "$1"
+	cd "$1"
+}
+
+# kbuild KERNEL_DIR ARG...: run that kernel's make on the current directory.
+kbuild() {
+	MAKEFLAGS='' make -s -j"$JOBS" -C "$1/source" O="$1/build" M="$PWD" \
+		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}"
+}

@@ -1,0 +1,142 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+
+# shellcheck source=tools/vm/lib.sh
+. "$(dirname "$0")/lib.sh"
+
+usage() {
+	cat >&2 <<-'END'
+	usage: run.sh [OPTION]... SCRIPT [ARG]...
+	Run SCRIPT in a busybox guest that has ktpool.ko in /modules. Fail if it fails or
+	times out, or if the kernel reports a fault or a leak.
+
+	  -k KERNEL   one of kernel.sh's (debug)
+	  -c CPUS     (2)
+	  -m MIB      (1024)
+	  -t SECONDS  the time that SCRIPT may take (300)
+	  -a ARGS     more kernel arguments
+	  -M DIR      also build the modules of this directory of the checkout
+	  -p PROGRAM  put a host program on the guest's PATH
+	  -f FILE     put a file in /files
+	  -o DIR      receives the guest's /out, and its kernel log as console.log
+	  -x          run while no other guest does
+	  -i          give SCRIPT this terminal, and all the time that it wants
+	END
+	exit 2
+}
+
+# add_program PROGRAM DIR: copy it into the guest's DIR, with its libraries.
+add_program() {
+	local path
+
+	path=$(PATH=$PATH:/usr/sbin:/sbin type -P "$1") || die "no such program: $1"
+	cp "$path" "$root$2"
+	{ ldd "$path" 2>/dev/null || true; } | awk '{ for (i = 1; i <= NF; i++) if ($i ~ /^\//) print $i }' |
+		xargs -r cp -L --parents -t "$root"
+}
+
+# make_initramfs SCRIPT [ARG]...
+make_initramfs() {
+	local item
+
+	mkdir -p "$root"/{bin,usr/bin,dev,etc,proc,sys,run,tmp,modules,files,out,rig}
+	for item in "${files[@]}"; do
+		[[ -e $item ]] || die "no such file: $item"
+		cp -rL "$item" "$root/files/"
+	done
+	add_program busybox /bin
+	for item in "${programs[@]}"; do
+		add_program "$item" /usr/bin
+	done
+	cp "$TOP"/tools/vm/guest/{init,lib.sh} "$root"
+	cp "$1" "$root/rig/script"
+	echo "seconds=$seconds; set -- $( (($# == 1)) || printf '%q ' "${@:2}")" >"$root/rig/settings"
+	"$TOP/tools/vm/build.sh" "$kernel" "$root/modules" "${module_dirs[@]}"
+	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$work/initramfs"
+}
+
+# Guests share a lock, which -x takes alone. Whoever waits for it holds the
+# turnstile, so that later guests cannot keep it shared for ever.
+take_turn() {
+	exec 6>"$CACHE/turnstile.lock" 7>"$CACHE/guests.lock"
+	if ! { flock -n 6 && flock -n "$lock" 7; }; then
+		say "Waiting for other guests"
+		flock 6
+		flock "$lock" 7
+	fi
+	exec 6>&-
+}
+
+# The serial ports carry the kernel log, the script's terminal and /out. The
+# guest times the script; the limit here is for a kernel that no longer can.
+boot() {
+	local accel=(-accel 'tcg,thread=multi')
+
+	if grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
+		accel=(-accel kvm -cpu host)
+	fi
+	timeout --foreground $((seconds ? seconds + 120 : 0)) qemu-system-x86_64 \
+		"${accel[@]}" -smp "$cpus" -m "$memory" -nodefaults -nic none -display none \
+		-no-reboot -kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" \
+		-append "console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=4M panic=-1 \
+			no_console_suspend no_timer_check tsc=reliable $append" \
+		-serial "file:$work/console" \
+		-chardev stdio,id=terminal,signal=off -serial chardev:terminal \
+		-serial "file:$work/out.tgz"
+}
+
+collect() {
+	tr -d '\r' <"$work/console" >"$work/console.log"
+	[[ $out ]] || return 0
+	mkdir -p "$out"
+	[[ ! -s $work/out.tgz ]] || tar -C "$out" -xzmf "$work/out.tgz" --no-same-owner
+	cp "$work/console.log" "$out"
+}
+
+judge() {
+	local log
+
+	gawk -f "$TOP/tools/vm/verdict.awk" "$work/console.log" >&2 && return
+	mkdir -p "$CACHE/logs"
+	log=$(mktemp "$CACHE/logs/$kernel-XXXX.log")
+	cp "$work/console.log" "$log"
+	die "the guest failed; its kernel log is $log"
+}
+
+kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' lock=--shared interactive=false
+module_dirs=() programs=() files=()
+while getopts k:c:m:t:a:M:p:f:o:xi option; do
+	case $option in
+	k) kernel=$OPTARG ;;
+	c) cpus=$OPTARG ;;
+	m) memory=$OPTARG ;;
+	t) seconds=$OPTARG ;;
+	a) append+=" $OPTARG" ;;
+	M) module_dirs+=("$OPTARG") ;;
+	p) programs+=("$OPTARG") ;;
+	f) files+=("$OPTARG") ;;
+	o) out=$OPTARG ;;
+	x) lock=--exclusive ;;
+	i) interactive=true seconds=0 ;;
+	*) usage ;;
+	esac
+done
+shift $((OPTIND - 1))
+(($#)) || usage
+[[ -f $1 ]] || die "no such script: $1"
+for number in "$cpus" "$memory" "$seconds"; do
+	[[ $number =~ ^(0|[1-9][0-9]*)$ ]] || die "-c, -m and -t take a number, not '$number'"
+done
+
+need qemu-system-x86_64:qemu-system-x86 busybox:busybox-static cpio gawk rsync
+kernel_dir=$("$TOP/tools/vm/kernel.sh" "$kernel")
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+root=$work/root
+make_initramfs "$@"
+take_turn
+touch "$work/console"
+# QEMU makes its output non-blocking, so it gets a pipe of its own.
+if $interactive; then boot; else boot </dev/null | cat; fi || say "QEMU was stopped, or failed"
+collect
+judge
