@@ -4,6 +4,13 @@
 # kernel.sh NAME: put a kernel in the cache and print its directory, which holds
 # "bzImage", "source" and "build" (what "make -C source O=build M=..." takes).
 #
+#   stock, stock-6.1, stock-rt  Debian's builds of 6.12, 6.1 and 6.12 with PREEMPT_RT
+#   debug                       6.12 with KASAN, lockdep, debugobjects, kmemleak, gcov
+#   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
+#   next                        7.3
+#   arm64, i386                 Debian's headers alone, to build against
+#   source                      the source tree of 6.12 alone
+#
 # With KSRC set, every kernel is built from that tree; a stock one then gets the
 # base configuration alone.
 
@@ -11,22 +18,35 @@
 . "$(dirname "$0")/lib.sh"
 
 # The packages that PACKAGE depends on, at any depth, that belong to the kernel.
+# Kbuild's own programs run here, so they are always this machine's.
 kernel_packages() {
 	apt-cache "${APT[@]}" depends --recurse --important "$@" |
-		grep -E '^linux-(image|headers|kbuild)-[0-9]+\.[0-9]+' | grep -v -- '-unsigned$' | sort -u
+		grep -E '^linux-(image|headers|kbuild)-[0-9]+\.[0-9]+' | grep -vE -- '-unsigned(:|$)' |
+		sed '/kbuild/s/:.*//' | sort -u
+}
+
+# unpack_kernel SUFFIX PACKAGE...: SUFFIX ends the kernel's release.
+unpack_kernel() {
+	local packages
+
+	mapfile -t packages < <(kernel_packages "${@:2}")
+	((${#packages[@]})) || die "this Debian has no $2"
+	unpack "$dir/root" "${packages[@]}"
+	ln -sfn "$dir"/root/usr/src/linux-headers-*-"$1" "$dir/build"
+	ln -sfn "$dir"/root/usr/src/linux-headers-*-common* "$dir/source"
 }
 
 # unpack_stock FLAVOUR: Debian's own build, as in linux-image-FLAVOUR-amd64.
 unpack_stock() {
-	local packages
-
 	use_archive
-	mapfile -t packages < <(kernel_packages "linux-image-$1-amd64" "linux-headers-$1-amd64")
-	((${#packages[@]})) || die "this Debian has no linux-image-$1-amd64"
-	unpack "$dir/root" "${packages[@]}"
+	unpack_kernel amd64 "linux-image-$1-amd64" "linux-headers-$1-amd64"
 	ln -sfn "$dir"/root/boot/vmlinuz-* "$dir/bzImage"
-	ln -sfn "$dir"/root/usr/src/linux-headers-*-amd64 "$dir/build"
-	ln -sfn "$dir"/root/usr/src/linux-headers-*-common* "$dir/source"
+}
+
+# unpack_foreign ARCH PACKAGE SUFFIX: another architecture's headers.
+unpack_foreign() {
+	ARCHITECTURE=$1 use_archive
+	unpack_kernel "$3" "$2:$1"
 }
 
 # unpack_source DIR VERSION [SUITE]
@@ -62,20 +82,28 @@ build() {
 	ln -sfn build/arch/x86/boot/bzImage "$dir/bzImage"
 }
 
-# from_source VERSION SUITE CONFIG...: an empty SUITE is this system's own.
-from_source() {
-	local config tree=${KSRC:-$CACHE/src/linux-$1} fragments=()
+# source_tree VERSION SUITE: print its directory. An empty SUITE is this system's own.
+source_tree() {
+	local tree=$CACHE/src/linux-$1
 
-	for config in base "${@:3}"; do
-		fragments+=("$TOP/tools/vm/config/$config.config")
-	done
 	if [[ -n ${KSRC:-} ]]; then
-		[[ -e $tree/Kconfig ]] || die "KSRC=$tree is not a kernel tree"
-		tree=$(realpath "$tree")
+		[[ -e $KSRC/Kconfig ]] || die "KSRC=$KSRC is not a kernel tree"
+		tree=$(realpath "$KSRC")
 	else
 		need xz:xz-utils
 		cached "$tree" unpack_source "$tree" "$1" ${2:+"$2"}
 	fi
+	echo "$tree"
+}
+
+# from_source VERSION SUITE CONFIG...
+from_source() {
+	local config tree fragments=()
+
+	for config in base "${@:3}"; do
+		fragments+=("$TOP/tools/vm/config/$config.config")
+	done
+	tree=$(source_tree "$1" "$2")
 	dir+=-$({ echo "$tree"; grep -h CONFIG_ "${fragments[@]}"; } | sha256sum | cut -c-8)
 	cached "$dir" build
 }
@@ -101,6 +129,10 @@ kcsan)		from_source 6.12 '' kcsan ;;
 rt)		from_source 6.12 '' lockdep rt ;;
 up)		from_source 6.12 '' lockdep up ;;
 next)		from_source 7.3 trixie-backports ;;
+arm64)		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
+		cached "$dir" unpack_foreign arm64 linux-headers-6.12-cloud-arm64 arm64 ;;
+i386)		cached "$dir" unpack_foreign i386 linux-headers-686-pae 686-pae ;;
+source)		dir=$(source_tree 6.12 '') ;;
 *)		die "no kernel is called '$name'" ;;
 esac
 echo "$dir"

@@ -9,7 +9,10 @@ shopt -s inherit_errexit
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 CACHE=${KTPOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ktpool}
 JOBS=$(nproc)
-export TOP CACHE JOBS
+KTPOOLCTL_NEEDS=(make gcc pkgconf /usr/include/libsmartcols/libsmartcols.h:libsmartcols-dev
+	/usr/include/curses.h:libncurses-dev /usr/include/ini.h:libinih-dev
+	/usr/include/jansson.h:libjansson-dev)
+export TOP CACHE JOBS KTPOOLCTL_NEEDS
 mkdir -p "$CACHE"
 
 say() { printf '== %s\n' "$*" >&2; }
@@ -72,14 +75,16 @@ debian_suite() { sed -n 's/^VERSION_CODENAME=//p' /etc/os-release; }
 
 # use_archive [SUITE [COMPONENT]]: point APT, the options for apt-get and
 # apt-cache, at fresh private lists: those of this system's sources, or of
-# another suite on the same mirror. It needs no root.
+# another suite on the same mirror. With ARCHITECTURE set they also hold the
+# packages for that one. It needs no root.
 use_archive() {
-	local dir=$CACHE/apt/${1:-system}
+	local dir=$CACHE/apt/${1:-system}${ARCHITECTURE:+-$ARCHITECTURE}
 
 	on_debian || die "this needs Debian's archive; elsewhere, name a kernel tree with KSRC="
 	mkdir -p "$dir/lists/partial" "$dir/cache"
 	APT=(-o "Dir::State::Lists=$dir/lists" -o "Dir::Cache=$dir/cache"
-		-o "APT::Sandbox::User=$(id -un)")
+		-o "APT::Sandbox::User=$(id -un)"
+		${ARCHITECTURE:+-o "APT::Architectures=$(dpkg --print-architecture),$ARCHITECTURE"})
 	if (($#)); then
 		echo "deb $(debian_mirror) $1 ${2:-main}" >"$dir/sources.list"
 		APT+=(-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=-)
@@ -132,3 +137,11 @@ kbuild() {
 	MAKEFLAGS='' make -s -j"$JOBS" -C "$1/source" O="$1/build" M="$PWD" \
 		CONFIG_DEBUG_INFO_BTF_MODULES= "${@:2}"
 }
+
+# The checkout's directories that KTPOOL_EXTRA can name, one a line.
+module_dirs() {
+	sources '*/Kbuild' ':!ktpool' ':!tools/samples/template' | xargs dirname
+}
+
+# sources [PATTERN]...: the project's files, committed or not, one a line.
+sources() { git -C "$TOP" ls-files --cached --others --exclude-standard -- "$@"; }

@@ -1,8 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/lib.sh"
+# shellcheck source=tools/vm/qemu.sh
+. "$(dirname "$0")/qemu.sh"
 
 usage() {
 	cat >&2 <<-'END'
@@ -55,55 +55,24 @@ make_initramfs() {
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$work/initramfs"
 }
 
-# Guests share a lock, which -x takes alone. Whoever waits for it holds the
-# turnstile, so that later guests cannot keep it shared for ever.
-take_turn() {
-	exec 6>"$CACHE/turnstile.lock" 7>"$CACHE/guests.lock"
-	if ! { flock -n 6 && flock -n "$lock" 7; }; then
-		say "Waiting for other guests"
-		flock 6
-		flock "$lock" 7
-	fi
-	exec 6>&-
-}
-
 # The serial ports carry the kernel log, the script's terminal and /out. The
 # guest times the script; the limit here is for a kernel that no longer can.
 boot() {
-	local accel=(-accel 'tcg,thread=multi')
-
-	if grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
-		accel=(-accel kvm -cpu host)
-	fi
-	timeout --foreground $((seconds ? seconds + 120 : 0)) qemu-system-x86_64 \
-		"${accel[@]}" -smp "$cpus" -m "$memory" -nodefaults -nic none -display none \
-		-no-reboot -kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" \
-		-append "console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=4M panic=-1 \
-			no_console_suspend no_timer_check tsc=reliable $append" \
-		-serial "file:$work/console" \
+	qemu $((seconds ? seconds + 120 : 0)) -smp "$cpus" -m "$memory" \
+		-kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" -append "$KERNEL_ARGS$append" \
+		-serial "file:$work/console.log" \
 		-chardev stdio,id=terminal,signal=off -serial chardev:terminal \
 		-serial "file:$work/out.tgz"
 }
 
 collect() {
-	tr -d '\r' <"$work/console" >"$work/console.log"
-	[[ $out ]] || return 0
 	mkdir -p "$out"
-	[[ ! -s $work/out.tgz ]] || tar -C "$out" -xzmf "$work/out.tgz" --no-same-owner
-	cp "$work/console.log" "$out"
+	tr -d '\r' <"$work/console.log" >"$out/console.log"
+	[[ ! -s $work/out.tgz ]] || tar -C "$out" -xzmf "$work/out.tgz" --no-same-owner ||
+		die "the guest's /out arrived cut short"
 }
 
-judge() {
-	local log
-
-	gawk -f "$TOP/tools/vm/verdict.awk" "$work/console.log" >&2 && return
-	mkdir -p "$CACHE/logs"
-	log=$(mktemp "$CACHE/logs/$kernel-XXXX.log")
-	cp "$work/console.log" "$log"
-	die "the guest failed; its kernel log is $log"
-}
-
-kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' lock=--shared interactive=false
+kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' interactive=false
 module_dirs=() programs=() files=()
 while getopts k:c:m:t:a:M:p:f:o:xi option; do
 	case $option in
@@ -116,7 +85,7 @@ while getopts k:c:m:t:a:M:p:f:o:xi option; do
 	p) programs+=("$OPTARG") ;;
 	f) files+=("$OPTARG") ;;
 	o) out=$OPTARG ;;
-	x) lock=--exclusive ;;
+	x) GUEST_LOCK=--exclusive ;;
 	i) interactive=true seconds=0 ;;
 	*) usage ;;
 	esac
@@ -128,15 +97,14 @@ for number in "$cpus" "$memory" "$seconds"; do
 	[[ $number =~ ^(0|[1-9][0-9]*)$ ]] || die "-c, -m and -t take a number, not '$number'"
 done
 
-need qemu-system-x86_64:qemu-system-x86 busybox:busybox-static cpio gawk rsync
+need busybox:busybox-static cpio
 kernel_dir=$("$TOP/tools/vm/kernel.sh" "$kernel")
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 root=$work/root
 make_initramfs "$@"
-take_turn
-touch "$work/console"
+touch "$work/console.log"
 # QEMU makes its output non-blocking, so it gets a pipe of its own.
 if $interactive; then boot; else boot </dev/null | cat; fi || say "QEMU was stopped, or failed"
-collect
-judge
+[[ -z $out ]] || collect
+judge "$work/console.log"

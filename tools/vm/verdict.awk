@@ -7,11 +7,11 @@
 BEGIN {
 	CUT = "\\[ cut here \\]"
 	OOPS = "^Oops|: [0-9a-f]{4} \\[#[0-9]+\\]"
-	HEADLINE = "(^|: )(WARNING|BUG|UBSAN): |^BUG |kernel BUG at|Kernel panic" \
+	ONE_LINE = "new suspected memory leak|printk messages dropped|^rig: (timed out|kmemleak)"
+	HEADLINE = "(^|[:[] )(WARNING|BUG|UBSAN): |^BUG |kernel BUG at|Kernel panic" \
 		"|INFO: (task .* blocked|rcu.* stall|trying to register)" \
-		"|new suspected memory leak|page allocation failure|invoked oom-killer" \
-		"|cannot create duplicate filename|printk messages dropped" \
-		"|^rig: (timed out|kmemleak)"
+		"|page allocation failure|invoked oom-killer|cannot create duplicate filename" \
+		"|" ONE_LINE
 }
 
 function fail(why) {
@@ -66,7 +66,7 @@ $0 ~ OOPS {
 
 { meet_expectations() }
 open && ++lines <= 80 { report = report "\n    " $0 }
-/^---\[ end trace / || (!framed && /<\/TASK>/) { end_report() }
+/^---\[ end trace / || $0 ~ ONE_LINE || (!framed && /<\/TASK>/) { end_report() }
 
 END {
 	end_report()

@@ -51,3 +51,6 @@ skip() {
 }
 
 has_debugfs() { [ -d /sys/kernel/debug ]; }
+
+# quietly COMMAND...: show its output only if it fails.
+quietly() { "$@" >/rig/log 2>&1 || { tail -n 40 /rig/log && false; }; }

@@ -1,0 +1,29 @@
+# shellcheck shell=bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# For the tests that run on the host. They start in the checkout, and have a
+# directory $tmp of their own.
+
+# shellcheck source=tools/vm/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+
+tmp=$(mktemp -d)
+trap 'rm -rf "$tmp"' EXIT
+cd "$TOP" || exit
+
+# outcome passes|fails WHAT REGEX COMMAND...: COMMAND must end that way, and
+# print a line that matches REGEX.
+outcome() {
+	local got=passes
+
+	"${@:4}" >"$tmp/output" 2>&1 || got=fails
+	if [[ $got == "$1" ]] && grep -qE -- "$3" "$tmp/output"; then
+		echo "ok - $2"
+	else
+		echo "not ok - $2"
+		tail -n 40 "$tmp/output" | sed 's/^/#   /'
+	fi
+}
+
+passes() { outcome passes "$@"; }
+fails() { outcome fails "$@"; }
