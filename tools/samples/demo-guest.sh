@@ -1,0 +1,56 @@
+# shellcheck shell=dash
+# SPDX-License-Identifier: GPL-2.0
+#
+# The guest's half of demo.sh; its argument is the file.
+
+set -e
+# shellcheck source=tools/vm/guest/lib.sh
+. /lib.sh
+
+pool=/sys/kernel/ktpool/hash
+
+tell() { printf '\n# %s\n' "$*"; }
+
+show() {
+	echo "\$ $1"
+	eval "$1"
+}
+
+# A small file may be finished before the pool gets there.
+reaches() { [ "$(cat "$pool/$1")" -ge "$2" ] || [ -e /tmp/finished ]; }
+
+ln -s "$1" /tmp/input
+tell "Linux $(uname -r) hashes ${1##*/}, $(wc -c <"$1") bytes, in blocks of 64 KiB."
+show "insmod /modules/ktpool.ko"
+show "insmod /modules/hash_file.ko path=/tmp/input delay_ms=400"
+echo '$ cat /proc/hash_file >/tmp/digests &'
+{
+	cat /proc/hash_file >/tmp/digests
+	touch /tmp/finished
+} &
+reader=$!
+
+tell "One slow worker and a queue of 8: once that is full, the reader has to wait."
+wait_for 60 reaches rejected 1
+show "ktpoolctl list"
+show "cat $pool/limited_by"
+
+tell "Widen the pool while it runs."
+show "echo 4 4 >$pool/size_range"
+wait_for 60 reaches active 4
+show "ktpoolctl list"
+
+tell "Let it finish at full speed."
+show "echo 0 >/sys/module/hash_file/parameters/delay_ms"
+wait $reader
+show "ktpoolctl show hash"
+if has_debugfs; then
+	show "cat /sys/kernel/debug/ktpool/hash/stats"
+fi
+
+tell "Compare with sha256sum, and unload."
+mkdir /tmp/blocks
+split -a 4 -b 65536 "$1" /tmp/blocks/
+find /tmp/blocks -type f | sort | xargs -r sha256sum | cut -c-64 >/tmp/expected
+check "all $(wc -l </tmp/expected) digests match" cmp /tmp/expected /tmp/digests
+check "both modules unload" rmmod hash_file ktpool

@@ -1,0 +1,20 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# demo.sh [FILE]: hash FILE, or else the guest's own kernel, on a pool in a guest.
+
+# shellcheck source=tools/vm/lib.sh
+. "$(dirname "$0")/../vm/lib.sh"
+
+# The guest holds the file in memory three times over.
+MAX_MIB=128
+
+kernel=${KERNEL:-stock}
+file=${1:-$("$TOP/tools/vm/kernel.sh" "$kernel")/bzImage}
+[[ -e $file ]] || die "no such file: $file"
+[[ -f $file && -r $file ]] || die "$file is not a regular file that can be read"
+(($(stat -Lc %s -- "$file") <= MAX_MIB << 20)) || die "$file is larger than $MAX_MIB MiB"
+
+"$TOP/tools/vm/ktpoolctl.sh"
+"$TOP/tools/vm/run.sh" -k "$kernel" -M tools/samples -p "$TOP/tools/ktpoolctl/ktpoolctl" \
+	-f "$(realpath -s -- "$file")" "$TOP/tools/samples/demo-guest.sh" "/files/${file##*/}"
