@@ -1,0 +1,34 @@
+#!/bin/bash
+# SPDX-License-Identifier: GPL-2.0
+#
+# "make install" stages all that a client needs, and "make uninstall" removes it.
+# "make test-install" goes on from here, in a whole system.
+
+# shellcheck source=tools/vm/host-test.sh
+. "$(dirname "$0")/../../tools/vm/host-test.sh"
+
+need "${KTPOOLCTL_NEEDS[@]}"
+kernel=$(tools/vm/kernel.sh stock-6.1)
+stage=$tmp/stage
+copy_checkout "$(build_dir "$kernel")-install"
+
+# The unpacked headers lack the paths of installed ones, so KDIR gets a wrapper.
+mkdir "$tmp/kdir"
+ln -s "$kernel/build/include" "$tmp/kdir"
+printf 'modules:\n\tmake -C %s O=%s modules\n' "$kernel/source" "$kernel/build" >"$tmp/kdir/Makefile"
+user_make() { MAKEFLAGS='' make -j"$JOBS" KDIR="$tmp/kdir" PREFIX="$tmp/prefix" "$@"; }
+files_left() { find "$stage" -type f | wc -l; }
+
+fails "missing headers are named" 'install linux-headers-6.6.6-other' make KVER=6.6.6-other
+passes "make install honours DESTDIR" 'ktpoolctl' user_make install DESTDIR="$stage"
+passes "the module is where modprobe looks" '/lib/modules/6\.1\..*-amd64/updates/ktpool\.ko$' \
+	find "$stage"
+
+ln -s "$stage$tmp/prefix" "$tmp/prefix"
+cp -r "$tmp/prefix/share/ktpool/template" "$tmp/hello"
+passes "the template builds against it" 'LD.*hello\.ko' \
+	user_make -C "$tmp/hello" -I "$tmp/prefix/include"
+passes "and depends on ktpool" '^depends=ktpool$' strings "$tmp/hello/hello.ko"
+
+passes "make uninstall runs" . user_make uninstall DESTDIR="$stage"
+passes "and leaves no file" '^0$' files_left

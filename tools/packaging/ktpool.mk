@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0
+#
+# A module builds against the installed ktpool with this line in its Kbuild:
+#
+#	include ktpool/ktpool.mk
+
+ktpool_symvers := $(wildcard @SYMVERS@)
+
+subdir-ccflags-y += -I@INCLUDE@
+KBUILD_EXTRA_SYMBOLS += $(ktpool_symvers)
+
+# "make clean" reads no kernel configuration, and needs no ktpool either.
+ifdef CONFIG_MODULES
+ifeq ($(ktpool_symvers),)
+$(error ktpool is not built for Linux $(KERNELRELEASE): install linux-headers-$(KERNELRELEASE), \
+	then run "dkms autoinstall -k $(KERNELRELEASE)" or ktpool's "make install KVER=$(KERNELRELEASE)")
+endif
+endif
