@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: GPL-2.0
+/*
+ * Settings on their way to a pool, from the command line or the saved file.
+ * Keys are checked here; values are the kernel's to judge.
+ */
+#include <ctype.h>
+
+#include "ktpoolctl.h"
+
+static const char *const keys[] = {
+	"core_size", "max_size", "keep_alive_ms", "core_timeout", "eager", "queue_capacity",
+	"policy", "nice", "rt_priority", "cpus", "poll_us", "stall_ms",
+};
+
+/* Turns "Max-Size" and "max size" into "max_size", in place. */
+char *key_normalise(char *key)
+{
+	key = trim(key);
+	for (char *c = key; *c; c++)
+		*c = *c == '-' || *c == ' ' ? '_' : tolower((unsigned char)*c);
+	return key;
+}
+
+static bool key_exists(const char *key)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
+		if (!strcmp(key, keys[i]))
+			return true;
+	return false;
+}
+
+static char *setting_add(json_t *change, const char *key, const char *value)
+{
+	if (!key_exists(key))
+		return xasprintf("there is no setting named '%s'; see 'ktpoolctl --help'", key);
+	if (!*value)
+		return xasprintf("%s has no value", key);
+	if (strchr(value, '\n'))
+		return xasprintf("the value of %s has more than one line", key);
+	if (lookup(change, key) && !string_is(change, key, value))
+		return xasprintf("%s is both %s and %s", key, string_at(change, key), value);
+	json_object_set_new(change, key, json_string_nocheck(value));
+	return NULL;
+}
+
+/* Returns NULL, or what is wrong. It writes on @key and @value. */
+char *change_add(json_t *change, char *key, char *value)
+{
+	char *core;
+
+	key = key_normalise(key);
+	value = trim(value);
+	if (strcmp(key, "size_range"))
+		return setting_add(change, key, value);
+
+	core = strsep(&value, " \t");
+	if (!value)
+		return xasprintf("size_range takes two numbers, such as '2 8'");
+	return setting_add(change, "core_size", core) ?:
+	       setting_add(change, "max_size", trim(value));
+}
+
+/* Applies all of it or none. Returns NULL, or why not. */
+char *change_apply(const json_t *pool, json_t *change)
+{
+	char *lines = change_text(change, "", "\n");
+	char *failure = pool_write(string_at(pool, "name"), lines);
+
+	free(lines);
+	return failure;
+}
+
+/* "key=value" for each setting, between two strings. The caller frees the text. */
+char *change_text(json_t *change, const char *before, const char *after)
+{
+	char *text = xasprintf("%s", "");
+	const char *key;
+	json_t *value;
+
+	json_object_foreach(change, key, value) {
+		char *head = text;
+
+		text = xasprintf("%s%s%s=%s%s", head, before, key, json_string_value(value), after);
+		free(head);
+	}
+	return text;
+}

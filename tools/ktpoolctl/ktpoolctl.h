@@ -1,0 +1,111 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * What the files of ktpoolctl share, from the lowest layer up.
+ *
+ * A pool is read once into a JSON object, its snapshot. --json prints that as it
+ * is, and every other view is drawn from it. The manual page lists its members.
+ */
+#ifndef KTPOOLCTL_H
+#define KTPOOLCTL_H
+
+#include <err.h>
+#include <errno.h>
+#include <jansson.h>
+#include <libsmartcols.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
+#define EXIT_USAGE		2
+
+/* util.c */
+void *must(void *allocated);
+[[gnu::format(printf, 1, 2)]]
+char *xasprintf(const char *fmt, ...);
+char *trim(char *text);
+char *next_line(char **text);
+char *root_path(const char *path);
+char *file_read(int dir, const char *name);
+int file_replace(const char *path, const char *text);
+
+/* snapshot.c */
+json_t *value_parse(const char *text);
+json_t *setting_parse(const char *key, const char *text);
+char *value_text(const json_t *value);
+json_t *lookup(const json_t *object, const char *path);
+json_int_t number_at(const json_t *object, const char *path);
+const char *string_at(const json_t *object, const char *path);
+bool string_is(const json_t *object, const char *path, const char *text);
+json_t *pairs_parse(char *text, int separator);
+void snapshot_print(const json_t *snapshot);
+
+/* How much of debugfs goes into a snapshot. */
+enum depth {
+	SYSFS_ONLY,
+	WITH_FIGURES,	/* stats and latency */
+	WITH_TASKS,	/* and config, workers and queue */
+};
+
+/* debugfs.c */
+void debugfs_add(json_t *pool, enum depth depth);
+
+/* sysfs.c */
+json_t *pool_read(const char *name, enum depth depth);
+json_t *pools_read(enum depth depth);
+char *pool_write(const char *name, const char *settings);
+
+/* change.c: a change is a JSON object of settings, with strings for values */
+char *key_normalise(char *key);
+char *change_add(json_t *change, char *key, char *value);
+char *change_apply(const json_t *pool, json_t *change);
+char *change_text(json_t *change, const char *before, const char *after);
+
+/* saved.c */
+#define SAVED_DIR	"/etc/ktpool"
+#define SAVED_FILE	SAVED_DIR "/pools.conf"
+
+struct saved {
+	char *path;
+	json_t *lines;		/* the file as it was typed */
+	json_t *sections;	/* each has "name", "line", "last_line", "settings", "lines" */
+};
+
+bool saved_load(struct saved *saved);
+void saved_free(struct saved *saved);
+bool section_matches(const json_t *section, const json_t *pool);
+json_t *saved_for_pool(const struct saved *saved, const json_t *pool, const char *member);
+char *saved_store(struct saved *saved, const json_t *pool, json_t *change);
+
+/* table.c */
+struct column {
+	const char *title;
+	int flags;				/* SCOLS_FL_* */
+	const char *path;			/* of the value in a row's object */
+	char *(*text)(const json_t *value);	/* NULL for value_text() */
+};
+
+char *duration_of(double ns);
+char *duration_text(const json_t *ns);
+struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows);
+void table_print(const struct column *columns, size_t n, const json_t *rows);
+
+/* advice.c */
+void advice_add(json_t *pool);
+
+/* The commands. Each takes its operands, ended by NULL, and returns an exit status. */
+struct options {
+	bool json;
+	bool save;
+	int interval_ms;
+};
+
+int cmd_list(char **args, const struct options *options);
+int cmd_show(char **args, const struct options *options);
+int cmd_top(char **args, const struct options *options);
+int cmd_set(char **args, const struct options *options);
+int cmd_apply(char **args, const struct options *options);
+int cmd_metrics(char **args, const struct options *options);
+
+#endif /* KTPOOLCTL_H */

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Tables with one JSON object for each row. */
+#include "ktpoolctl.h"
+
+/* Three digits at most, and no space, so that a cell stays one field for awk. */
+char *duration_of(double ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double amount = ns;
+	size_t unit = 0;
+
+	for (; amount >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		amount /= 1000;
+	return xasprintf("%.*f%s", unit && amount < 9.95, amount, units[unit]);
+}
+
+char *duration_text(const json_t *ns)
+{
+	return json_is_number(ns) ? duration_of(json_number_value(ns)) : value_text(ns);
+}
+
+struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows)
+{
+	struct libscols_table *table = must(scols_new_table());
+	json_t *row;
+	size_t i;
+
+	for (i = 0; i < n; i++)
+		must(scols_table_new_column(table, columns[i].title, 0, columns[i].flags));
+	json_array_foreach(rows, i, row) {
+		struct libscols_line *line = must(scols_table_new_line(table, NULL));
+
+		for (size_t c = 0; c < n; c++) {
+			char *(*text)(const json_t *value) = columns[c].text ?: value_text;
+
+			scols_line_refer_data(line, c, text(lookup(row, columns[c].path)));
+		}
+	}
+	return table;
+}
+
+void table_print(const struct column *columns, size_t n, const json_t *rows)
+{
+	struct libscols_table *table = table_new(columns, n, rows);
+
+	scols_print_table(table);
+	scols_unref_table(table);
+}

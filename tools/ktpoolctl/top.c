@@ -1,0 +1,286 @@
+// SPDX-License-Identifier: GPL-2.0
+/* ktpoolctl top: what each pool did in the last interval, the troubled ones first. */
+#include <curses.h>
+#include <sys/param.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "ktpoolctl.h"
+
+#define MS_PER_SECOND	1000
+#define FIXED_LINES	3	/* the totals, the titles and the keys */
+
+struct view {
+	json_t *pools;		/* the latest snapshots, by name */
+	json_t *rows;		/* the same, sorted, each with a member "recent" */
+	double taken;		/* when, in seconds */
+	int first;		/* the row at the top of the screen */
+	int interval_ms;
+};
+
+static double now(void)
+{
+	struct timespec time;
+
+	clock_gettime(CLOCK_MONOTONIC, &time);
+	return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+static char *rate_text(const json_t *rate)
+{
+	double value = json_number_value(rate);
+
+	if (!rate)
+		return value_text(rate);
+	return xasprintf("%.*f", value > 0 && value < 9.95, value);
+}
+
+/* A narrow screen loses the columns at the end. */
+static const struct column columns[] = {
+	{ "POOL",	0,		"name" },
+	{ "DONE/s",	SCOLS_FL_RIGHT,	"recent.completed", rate_text },
+	{ "BUSY",	SCOLS_FL_RIGHT,	"active" },
+	{ "SIZE",	SCOLS_FL_RIGHT,	"pool_size" },
+	{ "MAX",	SCOLS_FL_RIGHT,	"settings.max_size" },
+	{ "QUEUED",	SCOLS_FL_RIGHT,	"queued" },
+	{ "P99_WAIT",	SCOLS_FL_RIGHT,	"recent.p99", duration_text },
+	{ "REJECT/s",	SCOLS_FL_RIGHT,	"recent.rejected", rate_text },
+	{ "LIMITED_BY",	0,		"limited_by" },
+	{ "REJECTED",	SCOLS_FL_RIGHT,	"rejected" },
+	{ "STATE",	0,		"state" },
+	{ "OWNER",	0,		"owner" },
+};
+
+/* A counter that went down was reset, or belongs to a new pool of the same name. */
+static json_t *rate_of(const json_t *pool, const json_t *old, const char *path, double seconds)
+{
+	json_int_t growth = number_at(pool, path) - number_at(old, path);
+
+	if (!lookup(pool, path) || !lookup(old, path) || growth < 0)
+		return NULL;
+	return json_real(growth / seconds);
+}
+
+static json_int_t bucket_growth(const json_t *bucket, const json_t *old)
+{
+	json_t *earlier;
+	size_t i;
+
+	json_array_foreach(lookup(old, "buckets"), i, earlier)
+		if (number_at(earlier, "low") == number_at(bucket, "low"))
+			return number_at(bucket, "count") - number_at(earlier, "count");
+	return number_at(bucket, "count");
+}
+
+/* The kernel's p99 covers all time, so it would hide a recovery for hours. */
+static json_t *p99_since(const json_t *wait, const json_t *old)
+{
+	json_int_t total = number_at(wait, "count") - number_at(old, "count"), seen = 0;
+	json_t *bucket;
+	size_t i;
+
+	if (!old || total <= 0)
+		return NULL;
+	json_array_foreach(lookup(wait, "buckets"), i, bucket) {
+		seen += bucket_growth(bucket, old);
+		if (seen >= total - total / 100)
+			return json_incref(lookup(bucket, "high"));
+	}
+	return NULL;
+}
+
+static json_t *recent_of(const json_t *pool, const json_t *old, double seconds)
+{
+	return json_pack("{so*so*so*}",
+			 "completed", rate_of(pool, old, "stats.completed", seconds),
+			 "rejected", rate_of(pool, old, "rejected", seconds),
+			 "p99", p99_since(lookup(pool, "latency.wait"),
+					  lookup(old, "latency.wait")));
+}
+
+static int by_trouble(const void *left, const void *right)
+{
+	static const char *const paths[] = { "recent.rejected", "queued", "recent.completed" };
+	const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
+
+	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+		double more = json_number_value(lookup(b, paths[i])) -
+			      json_number_value(lookup(a, paths[i]));
+
+		if (more)
+			return more > 0 ? 1 : -1;
+	}
+	return strverscmp(string_at(a, "name"), string_at(b, "name"));
+}
+
+static void view_update(struct view *view)
+{
+	json_t *pools = pools_read(WITH_FIGURES), *by_name = json_object(), *pool;
+	size_t n = json_array_size(pools), i;
+	json_t **sorted = must(calloc(n + 1, sizeof(*sorted)));
+	double taken = now();
+
+	json_array_foreach(pools, i, pool) {
+		const char *name = string_at(pool, "name");
+		json_t *old = json_object_get(view->pools, name);
+
+		json_object_set_new(pool, "recent", recent_of(pool, old, taken - view->taken));
+		json_object_set(by_name, name, pool);
+		sorted[i] = pool;
+	}
+	qsort(sorted, n, sizeof(*sorted), by_trouble);
+	json_array_clear(view->rows);
+	for (i = 0; i < n; i++)
+		json_array_append(view->rows, sorted[i]);
+
+	free(sorted);
+	json_decref(pools);
+	json_decref(view->pools);
+	view->pools = by_name;
+	view->taken = taken;
+}
+
+/* As many whole columns as the screen has room for. */
+static char *table_text(const json_t *rows)
+{
+	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns), rows);
+	size_t n = ARRAY_SIZE(columns);
+	char *text;
+
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	/* Padding the last column makes the first line as long as the longest. */
+	must(scols_table_new_column(table, "", 0, 0));
+	for (;;) {
+		if (scols_print_table_to_string(table, &text))
+			errx(EXIT_FAILURE, "cannot lay out the table");
+		if (!text || n == 1 || (int)strcspn(text, "\n") <= COLS + 1)
+			break;
+		free(text);
+		scols_column_set_flags(scols_table_get_column(table, --n), SCOLS_FL_HIDDEN);
+	}
+	scols_unref_table(table);
+	return text;
+}
+
+/* Draws a line across the screen, cut at its edge, and frees the text. */
+static void line_draw(int y, attr_t attributes, char *text)
+{
+	mvaddnstr(y, 0, text, COLS);
+	mvchgat(y, 0, -1, attributes, 0, NULL);
+	free(text);
+}
+
+static char *totals_text(const json_t *rows)
+{
+	json_int_t workers = 0, busy = 0, queued = 0;
+	json_t *pool;
+	size_t i;
+
+	json_array_foreach(rows, i, pool) {
+		workers += number_at(pool, "pool_size");
+		busy += number_at(pool, "active");
+		queued += number_at(pool, "queued");
+	}
+	return xasprintf("Pools: %zu   Workers: %lld, %lld busy   Queued: %lld",
+			 json_array_size(rows), workers, busy, queued);
+}
+
+static int page_rows(void)
+{
+	return MAX(LINES - FIXED_LINES, 1);
+}
+
+static void view_draw(struct view *view)
+{
+	const char *missing = string_at(json_array_get(view->rows, 0), "debugfs_error");
+	char *text = table_text(view->rows), *rest = text, *line;
+	int n = json_array_size(view->rows);
+
+	view->first = MAX(MIN(view->first, n - page_rows()), 0);
+	erase();
+	line_draw(0, A_NORMAL, totals_text(view->rows));
+	line_draw(1, A_REVERSE, xasprintf("%s", next_line(&rest) ?: ""));
+	for (int row = 0; (line = next_line(&rest)) && row < view->first + page_rows(); row++) {
+		bool limited = !string_is(json_array_get(view->rows, row), "limited_by", "none");
+
+		if (row >= view->first)
+			line_draw(2 + row - view->first, limited ? A_BOLD : A_NORMAL,
+				  xasprintf("%s", line));
+	}
+	if (LINES > FIXED_LINES)
+		line_draw(LINES - 1, A_DIM,
+			  xasprintf("q quits, arrows scroll   %d-%d of %d   every %g s   %s",
+				    MIN(view->first + 1, n), MIN(view->first + page_rows(), n), n,
+				    (double)view->interval_ms / MS_PER_SECOND, missing));
+	refresh();
+	free(text);
+}
+
+static int scroll_by(int key, int rows)
+{
+	switch (key) {
+	case KEY_UP:
+		return -1;
+	case KEY_DOWN:
+		return 1;
+	case KEY_PPAGE:
+		return -page_rows();
+	case KEY_NPAGE:
+		return page_rows();
+	case KEY_HOME:
+		return -rows;
+	case KEY_END:
+		return rows;
+	default:
+		return 0;
+	}
+}
+
+static int ms_until_update(const struct view *view)
+{
+	return MAX(view->interval_ms - (now() - view->taken) * MS_PER_SECOND, 0);
+}
+
+/* An error is printed while the screen is ours, and would go with it. */
+static char last_words[BUFSIZ];
+
+static void screen_close(void)
+{
+	endwin();
+	fflush(stderr);
+}
+
+static void screen_open(void)
+{
+	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
+		errx(EXIT_FAILURE, "top needs a terminal; for a script, use 'list --json'");
+	if (!newterm(NULL, stdout, stdin))
+		errx(EXIT_FAILURE, "unknown terminal type '%s'", getenv("TERM") ?: "");
+	setvbuf(stderr, last_words, _IOFBF, sizeof(last_words));
+	atexit(screen_close);
+	cbreak();
+	noecho();
+	keypad(stdscr, true);
+	curs_set(0);
+}
+
+int cmd_top(char **args, const struct options *options)
+{
+	struct view view = { .rows = json_array(), .interval_ms = options->interval_ms };
+	int key;
+
+	view_update(&view);
+	screen_open();
+	/* A terminal that has hung up is no longer one, and would give ERR without a wait. */
+	do {
+		view_draw(&view);
+		timeout(ms_until_update(&view));
+		key = getch();
+		view.first += scroll_by(key, json_array_size(view.rows));
+		if (!ms_until_update(&view))
+			view_update(&view);
+	} while (key != 'q' && key != 'Q' && isatty(STDIN_FILENO));
+	json_decref(view.rows);
+	json_decref(view.pools);
+	return EXIT_SUCCESS;
+}
