@@ -1,0 +1,73 @@
+#!/usr/bin/env python3
+# SPDX-License-Identifier: GPL-2.0
+"""Print the samples of one boot, for sample.sh: ROW VARIANT SAMPLING REQUEST..."""
+
+import argparse
+import os
+import random
+import re
+import sys
+from collections.abc import Iterator
+
+from rows import EVERY, FORMS, HEAVY, LIGHT, SHAPES, Row, Settings, all_rows
+
+
+def number(name: str, default: int, least: int) -> int:
+    text = os.environ.get(name, "").strip() or str(default)
+    if not text.isdecimal() or not least <= int(text) < 2**32:
+        sys.exit(f"error: {name} must be a number from {least}, not '{text}'")
+    return int(text)
+
+
+def pattern(name: str) -> re.Pattern[str]:
+    text = os.environ.get(name, "").strip()
+    try:
+        return re.compile(text, re.IGNORECASE)
+    except re.error as error:
+        sys.exit(f"error: {name}='{text}' is not a regular expression: {error}")
+
+
+def variants(row: Row, every_shape: bool) -> Iterator[tuple[str, Settings]]:
+    for form in row.pools:
+        yield form, {"peer": "ktpool", **FORMS[form]}
+    free = row.lineup[:4] in (LIGHT, HEAVY)
+    for variant in EVERY if every_shape and free else row.lineup:
+        rival, shape = variant.split("/")
+        yield variant, {"peer": rival, **SHAPES[shape]}
+
+
+def request(settings: Settings) -> str:
+    rest = dict(settings)
+    head = [rest.pop("sampling", 1), rest.pop("peer"), rest.pop("load")]
+    return " ".join([*map(str, head), *(f"{key}={value}" for key, value in rest.items())])
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cpus", type=int, required=True)
+    parser.add_argument("--boot", type=int, default=1, help="varies the order of the peers")
+    parser.add_argument("--taskq", action="store_true", help="taskq may be a peer")
+    args = parser.parse_args()
+    wanted_rows, wanted_peers = pattern("ROWS"), pattern("PEERS")
+    repeat, seed = number("REPEAT", 5, 1), number("SEED", 1, 0)
+    every_shape = number("SHAPES", 0, 0) > 0
+
+    rows = all_rows(args.cpus, seed)
+    order = random.Random(f"{seed} {args.boot}")
+    lines = []
+    for row in filter(lambda row: wanted_rows.search(row.name), rows):
+        base: Settings = {"workers": args.cpus, "seed": seed, **row.settings}
+        turn = [f"{row.name} {variant} {request(base | settings)}"
+                for variant, settings in variants(row, every_shape)
+                if wanted_peers.search(variant.split("/")[0])
+                and (args.taskq or settings["peer"] != "taskq")]
+        for _ in range(max(1, round(repeat * row.weight))):
+            lines += order.sample(turn, len(turn))
+    if not lines:
+        sys.exit("error: ROWS and PEERS select nothing. The rows are: "
+                 + " ".join(row.name for row in rows))
+    print(f"# seed {seed}", f"# cpus {args.cpus}", *lines, sep="\n")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: GPL-2.0
+"""From sample.sh's raw lines to medians, ratios and verdicts."""
+
+import statistics
+import sys
+from collections import defaultdict
+from dataclasses import dataclass
+from pathlib import Path
+
+from rows import RIVALS, WORKQUEUES, Row, Target, all_rows
+
+
+@dataclass(frozen=True)
+class Sample:
+    """Costs in nanoseconds; less is better."""
+
+    wall: float
+    cpu: float
+    own: float  # a latency, or a size in bytes
+    neighbour: float  # the time in which a hog got 1 ms of CPU
+
+
+@dataclass(frozen=True)
+class Figure:
+    """All the samples of one peer, in one shape, on one row."""
+
+    variant: str
+    median: float
+    spread: float | None  # the interquartile range, as a share of the median
+    cpu: float | None  # unknown beside hogs, which use up what is left, and if nothing is timed
+
+    @property
+    def peer(self) -> str:
+        return self.variant.split("/")[0]
+
+
+@dataclass(frozen=True)
+class Verdict:
+    target: Target
+    ratio: float
+
+    @property
+    def met(self) -> bool:
+        return self.ratio >= self.target.ratio
+
+
+def parse_sample(fields: list[str]) -> Sample:
+    ops, wall, cpu, own, hog_wall, hog_cpu = map(int, fields)
+    return Sample(wall / ops, cpu / ops, own, 1e6 * hog_wall / hog_cpu if hog_cpu else 0)
+
+
+def summarise(row: Row, variant: str, samples: list[Sample]) -> Figure:
+    costs: list[float] = [getattr(sample, row.metric) for sample in samples]
+    median, spread = statistics.median(costs), None
+    if len(costs) > 1:
+        low, _, high = statistics.quantiles(costs, method="inclusive")
+        spread = (high - low) / median if median else None
+    cpu = None if "hogs" in row.settings else statistics.median(s.cpu for s in samples) or None
+    return Figure(variant, median, spread, cpu)
+
+
+class Results:
+    """The raw files of one or more boots of the same kernel, pooled."""
+
+    def __init__(self, paths: list[Path]) -> None:
+        self.boots = len(paths)
+        self.facts: dict[str, str] = {}
+        self.samples: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
+        for path in paths:
+            self.read(path)
+        if not self.samples or not self.facts.keys() >= {"cpus", "seed", "kernel"}:
+            sys.exit(f"error: {paths[0]} holds no results of the benchmark")
+        rows = all_rows(int(self.facts["cpus"]), int(self.facts["seed"]))
+        self.rows = {row.name: row for row in rows if row.name in self.samples}
+
+    def read(self, path: Path) -> None:
+        for number, line in enumerate(path.read_text().splitlines(), 1):
+            try:
+                first, second, *rest = line.split()
+                if first != "#":
+                    self.samples[first][second].append(parse_sample(rest))
+                elif self.facts.setdefault(second, " ".join(rest)) != " ".join(rest):
+                    sys.exit(f"error: {path}:{number}: the boots differ in their {second}")
+            except (ValueError, ZeroDivisionError):
+                sys.exit(f"error: {path}:{number}: not a sample: '{line}'")
+
+    def figures(self, row: Row) -> list[Figure]:
+        """Every figure of a row, the best first."""
+        return sorted((summarise(row, *entry) for entry in self.samples[row.name].items()),
+                      key=lambda figure: figure.median)
+
+    def best(self, row: Row, who: str) -> Figure | None:
+        """The best figure of a peer, of the workqueues ("wq") or of all rivals ("best")."""
+        peers = {"wq": WORKQUEUES, "best": RIVALS}.get(who, (who,))
+        return next((figure for figure in self.figures(row) if figure.peer in peers), None)
+
+    def ratio(self, row: Row, peer: str, against: str) -> float | None:
+        """How many times faster a peer is; None unless both sides were measured."""
+        ours = self.best(row, peer)
+        if not ours or not ours.median:
+            return None
+        if against.endswith(" bytes"):
+            return int(against.removesuffix(" bytes")) / ours.median
+        if against.startswith("row:"):
+            other = self.rows.get(against.removeprefix("row:"))
+            theirs = self.best(other, peer) if other else None
+        else:
+            theirs = self.best(row, against)
+        return theirs.median / ours.median if theirs else None
+
+    def verdicts(self, row: Row) -> list[Verdict]:
+        return [Verdict(target, ratio) for target in row.targets
+                if (ratio := self.ratio(row, target.peer, target.against)) is not None]
+
+    def caption(self) -> str:
+        return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} CPUs "
+                f"({self.facts.get('machine', 'unknown')}), seed {self.facts['seed']}, "
+                f"{self.boots} boot{'s' * (self.boots > 1)}")
