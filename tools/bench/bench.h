@@ -37,6 +37,7 @@ struct bench_spec {
 	unsigned int workers;		/* 0: a workqueue's default max_active */
 	unsigned int lazy;		/* start threads on demand, if the peer can */
 	unsigned int spread;		/* deal tasks out to CPUs or threads in turn */
+	unsigned int bind;		/* put each kthread_worker on a CPU, the submitter's first */
 	unsigned int capacity;		/* 0: unbounded */
 	unsigned int handoff;
 	unsigned int order;		/* enum ktpool_order */
@@ -49,7 +50,7 @@ struct bench_result {
 	u64 ops;
 	u64 wall_ns;
 	u64 cpu_ns;			/* not idle, summed over all CPUs */
-	u64 own;			/* a load's own figure: a latency, or bytes */
+	u64 own;			/* a load's own figure: a latency, CPU time or bytes */
 	u64 hog_wall_ns;		/* how long the hogs wanted a CPU... */
 	u64 hog_cpu_ns;			/* ...and how long they had one */
 };

@@ -4,6 +4,7 @@
 
 #include <linux/irq_work.h>
 #include <linux/ktpool.h>
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
 #include <linux/wait.h>
@@ -133,15 +134,36 @@ static int bursts(void)
 	return 0;
 }
 
+/*
+ * The run time of every thread. It is exact while the machine is at rest, which
+ * idle time is not on the kernels that sample short idle spells by the tick.
+ */
+static u64 threads_cpu_ns(void)
+{
+	struct task_struct *process, *thread;
+	u64 ns = 0;
+
+	bench_sleep(spec->period_us);
+	rcu_read_lock();
+	for_each_process_thread(process, thread)
+		ns += thread->se.sum_exec_runtime;
+	rcu_read_unlock();
+	return ns;
+}
+
 /* One task each period, with nobody waiting for it. */
 static int trickle(void)
 {
+	u64 before = threads_cpu_ns();
+
 	bench_clock_start();
 	for (unsigned int i = 0; i < spec->depth; i++) {
 		bench_submit(bench_item(i));
 		bench_sleep(spec->period_us);
 	}
 	bench_clock_stop(spec->depth);
+	/* A thread that exits takes its time with it. */
+	bench.result.own = div_u64(max_t(s64, threads_cpu_ns() - before, 0), spec->depth);
 	bench.peer->flush();
 	return 0;
 }
@@ -320,6 +342,15 @@ static int throttle(void)
 	return 0;
 }
 
+static int create_and_submit(void)
+{
+	int err = bench.peer->create();
+
+	if (!err)
+		bench_submit_range(0, spec->depth);
+	return err;
+}
+
 /* Create a pool, run depth tasks on it and destroy it. */
 static int lifetime(void)
 {
@@ -327,10 +358,9 @@ static int lifetime(void)
 		int err;
 
 		bench_clock_start();
-		err = bench.peer->create();
+		err = create_and_submit();
 		if (err)
 			return err;
-		bench_submit_range(0, spec->depth);
 		bench.peer->destroy();
 		bench_clock_stop(1);
 
@@ -348,10 +378,9 @@ static int cold(void)
 	int err;
 
 	bench_clock_start();
-	err = bench.peer->create();
+	err = create_and_submit();
 	if (err)
 		return err;
-	bench_submit_range(0, spec->depth);
 	bench.peer->flush();
 	bench_clock_stop(spec->depth);
 	bench.peer->destroy();

@@ -56,6 +56,7 @@ static const struct spec_key keys[] = {
 	NUMBER(workers, 1, 0, KTPOOL_MAX_WORKERS),
 	NUMBER(lazy, 0, 0, 1),
 	NUMBER(spread, 0, 0, 1),
+	NUMBER(bind, 0, 0, 1),
 	NUMBER(capacity, 0, 0, KTPOOL_MAX_CAPACITY),
 	NUMBER(handoff, 0, 0, 1),
 	WORD(order),

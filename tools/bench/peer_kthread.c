@@ -11,6 +11,7 @@
 /* Before kthread_run_worker() came, creating a worker also woke it. */
 #ifndef kthread_run_worker
 #define kthread_run_worker kthread_create_worker
+#define kthread_run_worker_on_cpu kthread_create_worker_on_cpu
 #endif
 
 static struct kthread_worker **workers __read_mostly;
@@ -27,13 +28,20 @@ static void workers_destroy(void)
 	kfree(workers);
 }
 
+static struct kthread_worker *worker_create(unsigned int index)
+{
+	if (bench.spec.bind)
+		return kthread_run_worker_on_cpu(bench_cpu(index), 0, "bench_worker");
+	return kthread_run_worker(0, "bench_worker");
+}
+
 static int workers_create(void)
 {
 	workers = kcalloc(nr_workers(), sizeof(*workers), GFP_KERNEL);
 	if (!workers)
 		return -ENOMEM;
 	for (int i = 0; i < nr_workers(); i++) {
-		struct kthread_worker *worker = kthread_run_worker(0, "bench_worker/%d", i);
+		struct kthread_worker *worker = worker_create(i);
 
 		workers[i] = worker;
 		if (IS_ERR(worker)) {

@@ -9,7 +9,7 @@ import re
 import sys
 from collections.abc import Iterator
 
-from rows import EVERY, FORMS, HEAVY, LIGHT, SHAPES, Row, Settings, all_rows
+from rows import EVERY, FORMS, SHAPES, Row, Settings, all_rows
 
 
 def number(name: str, default: int, least: int) -> int:
@@ -27,13 +27,21 @@ def pattern(name: str) -> re.Pattern[str]:
         sys.exit(f"error: {name}='{text}' is not a regular expression: {error}")
 
 
+def lineup(row: Row, every_shape: bool) -> list[str]:
+    """A row that lets a workqueue keep its default limit does not fix the number of workers."""
+    if not every_shape or not any("/default" in variant for variant in row.lineup):
+        return list(row.lineup)
+    rivals = {variant.split("/")[0] for variant in row.lineup}
+    return [variant for variant in EVERY if variant.split("/")[0] in rivals]
+
+
 def variants(row: Row, every_shape: bool) -> Iterator[tuple[str, Settings]]:
     for form in row.pools:
         yield form, {"peer": "ktpool", **FORMS[form]}
-    free = row.lineup[:4] in (LIGHT, HEAVY)
-    for variant in EVERY if every_shape and free else row.lineup:
+    for variant in lineup(row, every_shape):
         rival, shape = variant.split("/")
-        yield variant, {"peer": rival, **SHAPES[shape]}
+        parts = (item for word in shape.split("-") for item in SHAPES[word].items())
+        yield variant, {"peer": rival, **dict(parts)}
 
 
 def request(settings: Settings) -> str:

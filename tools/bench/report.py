@@ -47,7 +47,7 @@ def terminal_row(results: Results, row: Row, every_shape: bool) -> Iterator[str]
         shapes = [figure for figure in results.figures(row) if figure.peer == peer]
         ratios = [results.ratio(row, peer, against) for against in ("wq", "best")]
         for figure in shapes if every_shape else shapes[:1]:
-            yield (f"  {figure.variant:<22}{cost(figure.median):>12}{spread(figure):>8}"
+            yield (f"  {figure.variant:<24}{cost(figure.median):>12}{spread(figure):>8}"
                    f"{cost(figure.cpu):>12}"
                    + "".join(f"{times(ratio):>9}" for ratio in ratios if peer in FORMS))
     for verdict in results.verdicts(row):
@@ -56,7 +56,7 @@ def terminal_row(results: Results, row: Row, every_shape: bool) -> Iterator[str]
 
 def terminal(results: Results, every_shape: bool) -> Iterator[str]:
     yield results.caption()
-    yield f"{'ns for each operation':<24}{'median':>12}{'spread':>8}{'CPU':>12}    vs wq  vs best"
+    yield f"{'ns for each operation':<26}{'median':>12}{'spread':>8}{'CPU':>12}    vs wq  vs best"
     for row in results.rows.values():
         yield ""
         yield from terminal_row(results, row, every_shape)

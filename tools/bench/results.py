@@ -16,7 +16,7 @@ class Sample:
 
     wall: float
     cpu: float
-    own: float  # a latency, or a size in bytes
+    own: float  # a latency, a CPU time, or a size in bytes
     neighbour: float  # the time in which a hog got 1 ms of CPU
 
 

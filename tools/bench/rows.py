@@ -22,25 +22,29 @@ FORMS: dict[str, Settings] = {
 POOLS = ("fifo", "local", "nopoll")
 
 # A rival runs in each shape that could suit a row, and its best one counts.
+# A shape is one or more of these, joined by "-".
 SHAPES: dict[str, Settings] = {
+    "n": {},
     "one": {"workers": 1},
     "default": {"workers": 0},
-    "default-spread": {"workers": 0, "spread": 1},
-    "n": {},
-    "n-spread": {"spread": 1},
+    "spread": {"spread": 1},
+    "bound": {"bind": 1},
 }
 Lineup = tuple[str, ...]
+WORKQUEUES_ONLY: Lineup = ("percpu/default", "unbound/n")
 # For empty tasks, which one thread runs best.
-LIGHT: Lineup = ("percpu/default", "unbound/default", "kthread/one", "taskq/one")
+LIGHT: Lineup = (*WORKQUEUES_ONLY, "kthread/one", "kthread/one-bound", "taskq/one")
+# For a target that names the unbound workqueue.
+LIGHT_UNBOUND: Lineup = (*LIGHT, "unbound/one", "unbound/default")
 # For work that needs every CPU.
-HEAVY: Lineup = ("percpu/default-spread", "unbound/default", "kthread/n-spread", "taskq/n")
+HEAVY: Lineup = ("percpu/default-spread", "unbound/n", "kthread/n-spread-bound", "taskq/n")
 # For rows about the number of workers.
-EXACT: Lineup = ("percpu/n", "percpu/n-spread", "unbound/n", "kthread/n-spread", "taskq/n")
+EXACT: Lineup = ("percpu/n", "percpu/n-spread", "unbound/n", "kthread/n-spread-bound", "taskq/n")
 # For a queue that builds up behind one busy worker.
 SERIAL: Lineup = tuple(f"{rival}/one" for rival in RIVALS)
 # Every shape, for rows where the number of workers is the rival's choice.
-EVERY: Lineup = tuple(dict.fromkeys((*LIGHT, *HEAVY, "unbound/one", "unbound/n", "kthread/n")))
-WORKQUEUES_ONLY: Lineup = LIGHT[:2]
+EVERY: Lineup = tuple(dict.fromkeys((*LIGHT_UNBOUND, *HEAVY, "kthread/n-bound",
+                                     "kthread/n-spread")))
 
 
 @dataclass(frozen=True)
@@ -101,28 +105,30 @@ def wq(*ratios: float) -> tuple[Target, ...]:
 def headline() -> list[Row]:
     best = Target(1, "best")
     return [
-        Row("empty", "empty tasks, one submitter", tasks("flood", 30000), EVERY,
+        Row("empty", "empty tasks, one submitter", tasks("flood", 30000), LIGHT_UNBOUND,
             (*wq(2, 3.5), best)),
         Row("bounded", "the same, blocking at 1,024 queued; rivals have no bound",
             tasks("flood", 30000, capacity=1024, policy="block"), LIGHT, (*wq(2, 3), best)),
         Row("many", "empty tasks through execute_many, 64 at a time",
             tasks("flood", 30000, batch=64), LIGHT, (Target(2, "best"),)),
-        Row("two", "empty tasks, two submitters", tasks("contend", 30000, submitters=2), EVERY,
+        Row("two", "empty tasks, two submitters", tasks("contend", 30000, submitters=2),
+            (*LIGHT, "unbound/one", "kthread/n-bound"),
             (*wq(1.2), Target(2.5, "wq", "local"), Target(1.5, "best", "local"))),
         Row("chain", "a task that submits itself again", load("chain", count=15000), LIGHT,
             (*wq(2), best)),
         Row("roundtrip", "execute, then flush_task", load("round_trip", count=400), LIGHT, wq(2)),
         Row("future", "submit, join and put, against queue and flush",
             load("round_trip", count=400, kind="future"), LIGHT, (*wq(3), Target(5, "best"))),
-        Row("cpu", "50 us CPU tasks", tasks("flood", 2000, us=50), (*HEAVY, "unbound/n"),
+        Row("cpu", "50 us CPU tasks", tasks("flood", 2000, us=50), (*HEAVY, "kthread/n-spread"),
             (*wq(0.95), Target(0.97, "best"), Target(0.97, "best", "local"))),
         Row("sleep", "200 us sleeps on 64 workers",
             tasks("flood", 2560, us=200, work="sleep", workers=64), EXACT, (*wq(0.95), best)),
         Row("latency", "start latency of an idle pool, p50",
-            load("latency", count=40, period_us=600), LIGHT,
+            load("latency", count=40, period_us=600), LIGHT_UNBOUND,
             (Target(0.95, "unbound"), Target(0.9, "best", "local")), metric="own"),
-        Row("trickle", "CPU time at one task a millisecond", tasks("trickle", 40), LIGHT,
-            (Target(1, "unbound"),), metric="cpu"),
+        Row("trickle", "CPU time at one task a millisecond", tasks("trickle", 60),
+            (*WORKQUEUES_ONLY, "unbound/one", "unbound/default"),
+            (Target(1, "unbound"),), metric="own"),
     ]
 
 
@@ -167,7 +173,7 @@ def calls() -> list[Row]:
         Row("handoff", "5 us tasks through a hand-off queue, blocking",
             tasks("throttle", 400, us=5, handoff=1, policy="block"), (*HEAVY, LIGHT[0])),
         *(Row(f"overload-{policy}", f"5 us tasks into a queue of 64, {policy}",
-              tasks("throttle", 3000, us=5, capacity=64, policy=policy), HEAVY)
+              tasks("throttle", 3000, us=5, capacity=64, policy=policy), (*HEAVY, LIGHT[0]))
           for policy in ("block", "caller_runs")),
         *(own_row(f"overload-{policy}", f"a submit to a full pool, {policy}",
                   tasks("reject", 10000, policy=policy, **full))
@@ -253,8 +259,8 @@ def mixes(cpus: int, seed: int) -> list[Row]:
                         workers=workers), EXACT, weight=0.6)
 
     return [
-        *(Row(f"workers-{n}", f"empty tasks on {n} workers", tasks("flood", 10000, workers=n),
-              EXACT, weight=0.6) for n in (1, 16, 256)),
+        *(Row(f"workers-{n}", f"empty tasks on {n} workers", tasks("flood", count, workers=n),
+              EXACT, weight=0.6) for n, count in ((1, 10000), (16, 10000), (256, 5000))),
         Row("sleep-256", "2 ms sleeps on 256 workers",
             tasks("flood", 2048, us=2000, work="sleep", workers=256), EXACT[1:], weight=0.4),
         Row("mixed", "empty, 20 us, 500 us and sleeping tasks on 8 workers",
