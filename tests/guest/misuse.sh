@@ -1,0 +1,51 @@
+# shellcheck shell=dash
+# SPDX-License-Identifier: GPL-2.0
+# vm: -M tests/modules/duties -f tests/modules/duties/steps.sh
+#
+# A client's mistakes are named, and the pool survives them.
+
+# shellcheck source=tests/modules/duties/steps.sh
+. /files/steps.sh
+
+# leak NUMBER WHAT
+leak() {
+	expect 'ktpool: duty: leaky_task.* returned with '
+	check "a task that returns with $2 is named" step leak "$1"
+}
+
+no_workers() { ! grep -qs '^forgotten/' /proc/[0-9]*/comm; }
+
+if has_lockdep; then
+	leak 0 "a mutex held"
+	leak 1 "preemption off"
+	leak 2 "an RCU section open"
+	expect 'ODEBUG: free active.*ktpool'
+	check "debugobjects sees a pending task freed" step free_pending
+	expect 'ODEBUG: init active.*ktpool'
+	check "debugobjects sees a pending task initialised" step init_pending
+else
+	echo "ok - # SKIP this kernel has no lockdep or debugobjects"
+fi
+leak 3 "interrupts off"
+
+step forget 200 || exit
+expect 'ktpool: forgotten: ktpool_duties unloaded without destroying it'
+check "a client that forgot its pool unloads" rmmod ktpool_duties
+check "the pool's workers exit" wait_for 20 no_workers
+sleep 0.5	# past the timer's deadline
+check "ktpool unloads after that" rmmod ktpool
+load || exit
+
+# An oops turns lockdep off, so these come last.
+oops=0
+for how in "a thread exit" "an oops"; do
+	for case in "future:its future fails, and the worker is replaced" \
+		"task:a cancel returns, and the worker is replaced" \
+		"in_destroy:destroy runs the rest and returns"; do
+		[ $oops = 0 ] || expect 'invalid opcode'
+		expect 'ktpool: duty: .*(died|killed)'
+		check "after $how, ${case#*:}" step "kill_${case%%:*}" $oops
+	done
+	oops=1
+done
+check "the modules unload" unload

@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Where workers run, and at what priority. */
+#include <linux/cpumask.h>
+#include <linux/sched.h>
+#include <linux/smp.h>
+
+#include "duties.h"
+
+#define NR_WORKERS	3
+#define BACKLOG		100
+
+static void hold_on(const struct cpumask *cpus, unsigned int order)
+{
+	struct ktpool_config config = ktpool_fixed(NR_WORKERS);
+
+	config.order = order;
+	config.cpumask = cpus;
+	hold(config);
+}
+
+static void step_hold_default(unsigned int order)
+{
+	hold_on(NULL, order);
+}
+
+/* The tens of @arg are the CPU, and its units the order. */
+static void step_hold_pinned(unsigned int arg)
+{
+	hold_on(cpumask_of(arg / 10), arg % 10);
+}
+
+static struct ktpool_task tasks[BACKLOG];
+static struct ktpool_timer timer;
+static unsigned long allowed;
+
+/* It naps, so that every worker gets some of the tasks. */
+static void check_placement(struct ktpool_task *task)
+{
+	verify(!(cpumask_bits(current->cpus_ptr)[0] & cpumask_bits(cpu_online_mask)[0] & ~allowed));
+	fsleep(1000);
+	verify(allowed & BIT(raw_smp_processor_id()));
+	count_run(task);
+}
+
+static void submit_from_here(void *run)
+{
+	unsigned int i;
+
+	atomic_set(&runs, 0);
+	for (i = 0; i < BACKLOG; i++) {
+		ktpool_task_init(&tasks[i], (void (*)(struct ktpool_task *))run, NULL);
+		verify(!ktpool_execute(held, &tasks[i], GFP_ATOMIC));
+	}
+}
+
+/* Wherever tasks come from, no worker may run outside the CPUs whose bits are set. */
+static void step_runs_within(unsigned int bits)
+{
+	unsigned int cpu;
+
+	allowed = bits;
+	for_each_online_cpu(cpu) {
+		verify(!smp_call_function_single(cpu, submit_from_here, check_placement, true));
+		eventually(atomic_read(&runs) == BACKLOG);
+	}
+}
+
+static void arm_from_here(void *unused)
+{
+	ktpool_timer_init(&timer, count_run, NULL);
+	verify(!ktpool_schedule(held, &timer, ktpool_secs(1)));
+}
+
+/* Leaves tasks and a timer with @cpu, for the script to take it offline. */
+static void step_backlog_from(unsigned int cpu)
+{
+	occupy_workers(NR_WORKERS);
+	verify(!smp_call_function_single(cpu, submit_from_here, count_run, true));
+	verify(!smp_call_function_single(cpu, arm_from_here, NULL, true));
+}
+
+static void step_backlog_runs(unsigned int unused)
+{
+	step_open_gate(0);
+	eventually(atomic_read(&runs) == BACKLOG + 1);
+}
+
+static long my_rt_priority(void *unused)
+{
+	return current->policy == SCHED_FIFO ? current->rt_priority : 0;
+}
+
+/* Workers have @priority, where 0 is normal scheduling. */
+static void step_runs_at(unsigned int priority)
+{
+	struct ktpool_future *future = ktpool_submit(held, my_rt_priority, NULL, GFP_KERNEL);
+
+	verify(ktpool_future_join(future) == priority);
+	ktpool_future_put(future);
+}
+
+static void step_hold_realtime(unsigned int unused)
+{
+	struct ktpool_config config = ktpool_fixed(1);
+
+	config.flags |= KTPOOL_REALTIME;
+	hold(config);
+}
+
+STEP(hold_default);
+STEP(hold_pinned);
+STEP(runs_within);
+STEP(backlog_from);
+STEP(backlog_runs);
+STEP(runs_at);
+STEP(hold_realtime);

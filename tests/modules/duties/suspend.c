@@ -1,0 +1,85 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A KTPOOL_FREEZABLE pool, seen from a device's suspend callback. */
+#include <linux/platform_device.h>
+
+#include "duties.h"
+
+static struct platform_device *device;
+static struct ktpool_task chain, queued, cancelled;
+static struct ktpool_timer timer;
+static atomic_t links;
+static unsigned int suspends;
+
+/* Keeps one worker busy right up to the freeze. */
+static void chain_run(struct ktpool_task *task)
+{
+	atomic_inc(&links);
+	fsleep(500);
+	ktpool_queue(held, task);
+}
+
+static long answer(void *unused)
+{
+	return 42;
+}
+
+static int witness_suspend(struct device *dev)
+{
+	int links_before = atomic_read(&links);
+	struct ktpool_future *future;
+
+	verify(!ktpool_execute(held, &queued, GFP_NOIO));
+	verify(!ktpool_execute(held, &cancelled, GFP_NOIO));
+	verify(ktpool_cancel_sync(held, &cancelled));
+	verify(!ktpool_schedule(held, &timer, ktpool_ms(1)));
+
+	/* A pool without the flag goes on. */
+	future = ktpool_submit(ktpool_system, answer, NULL, GFP_NOIO);
+	verify(ktpool_future_join(future) == 42);
+	ktpool_future_put(future);
+
+	ktpool_flush(held);	/* warns and returns */
+	msleep(200);
+	verify(!atomic_read(&runs));
+	/* One link may have been taken just before the freeze. */
+	verify(atomic_read(&links) <= links_before + 1);
+	suspends++;
+	return 0;
+}
+
+static const struct dev_pm_ops witness_pm = { .suspend = witness_suspend };
+static struct platform_driver witness = { .driver = { .name = "witness", .pm = &witness_pm } };
+
+static void step_suspend_prepare(unsigned int order)
+{
+	struct ktpool_config config = ktpool_fixed(3);
+
+	config.order = order;
+	config.flags |= KTPOOL_FREEZABLE;
+	if (!hold(config) || !verify(!platform_driver_register(&witness)))
+		return;
+	device = platform_device_register_simple("witness", PLATFORM_DEVID_NONE, NULL, 0);
+	verify(!IS_ERR(device));
+	suspends = 0;
+	ktpool_task_init(&chain, chain_run, NULL);
+	ktpool_task_init(&queued, count_run, NULL);
+	ktpool_task_init(&cancelled, count_run, NULL);
+	ktpool_timer_init(&timer, count_run, NULL);
+	verify(ktpool_queue(held, &chain));
+}
+
+/* After the thaw, what waited runs with no further submit. */
+static void step_suspend_check(unsigned int unused)
+{
+	int links_before = atomic_read(&links);
+
+	verify(suspends == 1);
+	eventually(atomic_read(&runs) == 2);
+	eventually(atomic_read(&links) > links_before);
+	platform_device_unregister(device);
+	platform_driver_unregister(&witness);
+	ktpool_cancel_sync(held, &chain);
+}
+
+STEP(suspend_prepare);
+STEP(suspend_check);
