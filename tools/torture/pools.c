@@ -2,6 +2,7 @@
 /* The life of the pools under test: random configurations, quiet periods, teardown. */
 #include <linux/completion.h>
 #include <linux/delay.h>
+#include <linux/smp.h>
 
 #include "torture.h"
 
@@ -213,12 +214,19 @@ void pools_go_quiet(void)
 
 static struct item gang[MOST_WORKERS];
 static atomic_t gathered;
+static int enlisted;
 static DECLARE_COMPLETION(dismissed);
 
 static void gang_run(struct ktpool_task *task)
 {
 	atomic_inc(&gathered);
 	wait_for_completion(&dismissed);
+}
+
+static void enlist(void *pool)
+{
+	ktpool_task_init(task_of(&gang[enlisted]), gang_run, NULL);
+	enlisted += !ktpool_execute(pool, task_of(&gang[enlisted]), GFP_NOWAIT);
 }
 
 /*
@@ -229,27 +237,29 @@ static void gather_gang(struct subject *subject)
 {
 	struct ktpool_config *config = &subject->config;
 	int i, size = config->flags & KTPOOL_EAGER ? config->max_size : config->core_size;
-	int accepted = 0;
 
+	enlisted = 0;
 	atomic_set(&gathered, 0);
 	for (i = 0; i < size; i++) {
-		ktpool_task_init(task_of(&gang[i]), gang_run, NULL);
-		accepted += !ktpool_execute(subject->pool, task_of(&gang[i]), GFP_NOWAIT);
+		/* From any CPU; one that is offline makes the gang smaller. */
+		smp_call_function_single(roll(num_present_cpus()), enlist, subject->pool, true);
 		linger();
 	}
-	poll_until(atomic_read(&gathered) == accepted);
-	reach(gang_gathered, accepted > 1);
-	while (accepted--)
+	poll_until(atomic_read(&gathered) == enlisted);
+	reach(gang_gathered, enlisted > 1);
+	for (i = 0; i < enlisted; i++)
 		complete(&dismissed);
 	poll_until(at_rest(subject));
 }
 
+/* A gang meets the workers of the one before on their way to sleep. */
 void pools_gather_gangs(void)
 {
 	struct subject *subject;
+	unsigned int gangs;
 
 	for (subject = subjects; subject < subjects + NR_SUBJECTS; subject++) {
-		if (sealed(subject))
+		for (gangs = sealed(subject) ? plan(6) : 0; gangs; gangs--)
 			gather_gang(subject);
 	}
 }
