@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0
 #
-# Write each ```c block of some Markdown pages to a file in examples/, and a
+# Write each ```c block of some Markdown pages to a file in dist/, and a
 # Kbuild that compiles them. Errors name the page and its line.
 
 BEGIN {
-	kbuild = "examples/Kbuild"
+	kbuild = "dist/Kbuild"
 	print "ccflags-y := -include $(src)/../tools/lint/example.h" >kbuild
 }
 
@@ -12,7 +12,7 @@ BEGIN {
 file != "" { print >file }
 
 /^ *```c *$/ {
-	file = "examples/example" ++count ".c"
+	file = "dist/example" ++count ".c"
 	printf "#line %d \"%s\"\n", FNR + 1, FILENAME >file
 	print "obj-m += example" count ".o" >kbuild
 }

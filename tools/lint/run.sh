@@ -45,9 +45,10 @@ check_examples() {
 	kernel=$(tools/vm/kernel.sh stock)
 	mapfile -t pages < <(sources README.md 'docs/*.md')
 	copy_checkout "$(build_dir "$kernel")-examples"
-	mkdir examples 2>/dev/null || rm -f examples/*
+	rm -rf dist
+	mkdir dist
 	awk -f tools/lint/examples.awk "${pages[@]}"
-	silent kbuild "$kernel" KTPOOL_EXTRA=examples KCFLAGS=-Werror examples/
+	silent kbuild "$kernel" KTPOOL_EXTRA=dist KCFLAGS=-Werror dist/
 }
 
 check_shellcheck() {

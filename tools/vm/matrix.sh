@@ -1,7 +1,8 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# matrix.sh [KERNEL]...: check ktpool on these kernels, or on all of them.
+# matrix.sh [KERNEL]...: check ktpool on these kernels, or on all of them. "debug"
+# is all of "make test", and "slow" is the tests in tests/slow.
 
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -20,14 +21,14 @@ cross_build() {
 check_kernel() {
 	case $1 in
 	debug)		KERNEL='' tools/vm/test.sh ;;
-	stock*)		KERNEL=$1 tools/vm/test.sh samples reload torture ;;
+	slow)		KERNEL='' tools/vm/test.sh tests/slow/*.sh ;;
 	arm64 | i386)	cross_build "$1" ;;
-	*)		KERNEL=$1 tools/vm/test.sh kunit samples reload torture ;;
+	*)		KERNEL=$1 tools/vm/test.sh kunit samples reload duties misuse torture ;;
 	esac
 }
 
 cd "$TOP"
-(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up next arm64 i386
+(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up next slow arm64 i386
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0 summary=()
