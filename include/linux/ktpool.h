@@ -78,7 +78,7 @@ static inline struct ktpool_duration __ktpool_duration(s64 count, s64 unit)
  */
 
 #define KTPOOL_MAX_WORKERS	4096U
-#define KTPOOL_MAX_CAPACITY	(1U << 30)
+#define KTPOOL_MAX_CAPACITY	0x40000000U
 #define KTPOOL_MAX_POOLS	65535U
 #define KTPOOL_HANDOFF		(~0U - 1)
 #define KTPOOL_UNBOUNDED	(~0U)
@@ -586,7 +586,10 @@ struct ktpool_task {
 	/* private: ktpool/task.h says who may touch what */
 	atomic64_t state;
 	union {
-		struct list_head link;
+		struct {
+			struct list_head link;
+			int drop_reason;
+		};
 		struct rb_node node;
 	};
 	void (*run)(struct ktpool_task *task);

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/* What older kernels lack. Kbuild probes for each KTPOOL_HAVE_ feature. */
+#ifndef KTPOOL_COMPAT_H
+#define KTPOOL_COMPAT_H
+
+#include <linux/hrtimer.h>
+
+#ifndef KTPOOL_HAVE_HRTIMER_SETUP
+static inline void hrtimer_setup(struct hrtimer *timer,
+				 enum hrtimer_restart (*function)(struct hrtimer *),
+				 clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#endif
+
+#ifdef KTPOOL_HAVE_CONST_UEVENT
+#define ktpool_uevent_const const
+#else
+#define ktpool_uevent_const
+#endif
+
+#endif /* KTPOOL_COMPAT_H */

@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTPOOL_DROP_H
+#define KTPOOL_DROP_H
+
+#include "lane.h"
+
+void ktpool_deliver_drop(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags);
+void ktpool_dropper(struct work_struct *work);
+void ktpool_drop_ready(struct ktpool *pool, int reason);
+void ktpool_drop_parked(struct ktpool *pool);
+void ktpool_drop_series(struct ktpool *pool);
+void ktpool_drop_armed(struct ktpool *pool);
+
+#endif /* KTPOOL_DROP_H */

@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+/*
+ * How a pending task moves between places. The lane is locked throughout, and
+ * since a move can make a task ready, it is unlocked with ktpool_lane_unlock().
+ */
+#ifndef KTPOOL_PENDING_H
+#define KTPOOL_PENDING_H
+
+#include "lane.h"
+
+void ktpool_park(struct ktpool_run *run, struct ktpool_task *task);
+void ktpool_unpark(struct ktpool_run *run);
+void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task);
+void ktpool_arm(struct ktpool_lane *lane, struct ktpool_timer *timer, ktime_t now);
+void ktpool_make_due(struct ktpool_lane *lane, struct ktpool_timer *timer);
+bool ktpool_expire_some(struct ktpool_lane *lane, ktime_t now);
+u64 ktpool_withdraw(struct ktpool_lane *lane, struct ktpool_task *task);
+void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket);
+void ktpool_drop_detached(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
+bool ktpool_drop_quietly(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
+void ktpool_drop(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
+
+#endif /* KTPOOL_PENDING_H */

@@ -1,0 +1,97 @@
+// SPDX-License-Identifier: GPL-2.0
+/* Handing out names and ids. */
+
+#include <linux/stringhash.h>
+
+#include "registry.h"
+#include "sched.h"
+
+#define KTPOOL_NAME_HASH_BITS 8
+
+DEFINE_MUTEX(ktpool_registry_lock);
+DEFINE_XARRAY_ALLOC1(ktpool_pools);
+static DEFINE_HASHTABLE(ktpool_names, KTPOOL_NAME_HASH_BITS);	/* R */
+static bool ktpool_frozen;					/* R */
+
+static_assert(KTPOOL_MAX_POOLS <= 0xffff, "KTPOOL_TASK_POOL is too narrow");
+
+static u32 ktpool_name_hash(const char *name)
+{
+	return full_name_hash(NULL, name, strlen(name));
+}
+
+static bool ktpool_name_is_taken(const char *name)
+{
+	struct ktpool *pool;
+
+	hash_for_each_possible(ktpool_names, pool, by_name, ktpool_name_hash(name))
+		if (!strcmp(pool->name, name))
+			return true;
+	return false;
+}
+
+/* Give a pool its id, and the first free name that its base name leads to. */
+int ktpool_reserve_name(struct ktpool *pool)
+{
+	unsigned int suffix = 0;
+	int error;
+
+	mutex_lock(&ktpool_registry_lock);
+	error = xa_alloc(&ktpool_pools, &pool->id, NULL, XA_LIMIT(1, KTPOOL_MAX_POOLS), GFP_KERNEL);
+	if (!error) {
+		strscpy(pool->name, pool->base_name, sizeof(pool->name));
+		while (ktpool_name_is_taken(pool->name)) {
+			snprintf(pool->name, sizeof(pool->name), "%s.%hu", pool->base_name,
+				 (u16)++suffix);
+			cond_resched();
+		}
+		hash_add(ktpool_names, &pool->by_name, ktpool_name_hash(pool->name));
+	}
+	mutex_unlock(&ktpool_registry_lock);
+	return error == -EBUSY ? -ENOSPC : error;
+}
+
+static void ktpool_follow_freezer(struct ktpool *pool)
+{
+	if (!(pool->flags & KTPOOL_FREEZABLE))
+		return;
+	WRITE_ONCE(pool->frozen, ktpool_frozen);
+	ktpool_kick_all(pool);
+}
+
+/* From here on the pool follows CPU hotplug and the freezer. */
+void ktpool_register(struct ktpool *pool)
+{
+	mutex_lock(&ktpool_registry_lock);
+	/* The slot is reserved, so this allocates nothing. */
+	xa_store(&ktpool_pools, pool->id, pool, GFP_KERNEL);
+	ktpool_follow_freezer(pool);
+	mutex_lock(&pool->mutex);
+	ktpool_sched_pool(pool, -1);
+	mutex_unlock(&pool->mutex);
+	mutex_unlock(&ktpool_registry_lock);
+}
+
+/* With @keep_id, no later pool gets this id: some task may still claim to be pending here. */
+void ktpool_unregister(struct ktpool *pool, bool keep_id)
+{
+	mutex_lock(&ktpool_registry_lock);
+	hash_del(&pool->by_name);
+	if (keep_id)
+		xa_store(&ktpool_pools, pool->id, NULL, GFP_KERNEL);
+	else
+		xa_erase(&ktpool_pools, pool->id);
+	mutex_unlock(&ktpool_registry_lock);
+}
+
+void ktpool_set_frozen(bool frozen)
+{
+	struct ktpool *pool;
+	unsigned long id;
+
+	mutex_lock(&ktpool_registry_lock);
+	ktpool_frozen = frozen;
+	ktpool_for_each_pool(id, pool)
+		ktpool_follow_freezer(pool);
+	mutex_unlock(&ktpool_registry_lock);
+}

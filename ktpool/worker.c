@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0
+/* A worker thread from start to exit, and what its task can ask about it. */
+
+#include <linux/kthread.h>
+#include <linux/sched/mm.h>
+#include <linux/sched/signal.h>
+
+#include "idle.h"
+#include "run.h"
+#include "sched.h"
+#include "stop.h"
+#include "worker.h"
+
+#define KTPOOL_BACKOFF_MIN	msecs_to_jiffies(10)
+
+/* Start the lane's next task, and return its function. NULL if none can start. */
+static __always_inline ktpool_run_fn ktpool_take(struct ktpool_worker *worker,
+						 struct ktpool_lane *lane)
+{
+	struct ktpool_task *task = ktpool_queue_first(&lane->queue);
+	struct ktpool_run *running;
+	ktpool_run_fn function;
+	u64 state;
+
+	if (!task || !ktpool_may_start(lane->pool) || unlikely(worker->run.stop))
+		return NULL;
+
+	state = ktpool_task_state(task);
+	if (unlikely(state & KTPOOL_TASK_SERIES) &&
+	    ktpool_run_state(lane->pool) != KTPOOL_RUNNING) {
+		ktpool_drop(lane, task, -ESHUTDOWN);
+		return NULL;
+	}
+	ktpool_queue_remove(&lane->queue, task, ktpool_place(state));
+	running = ktpool_lane_find_run(lane, task);
+	if (unlikely(running)) {
+		ktpool_park(running, task);
+		return NULL;
+	}
+	function = task->run;
+	worker->run.holds_slot = true;
+	WRITE_ONCE(lane->served, jiffies);
+	ktpool_run_begin(&worker->run, lane, task, state);
+	return function;
+}
+
+static __always_inline void ktpool_call_hook(struct ktpool *pool,
+					     void (*const *hook)(struct ktpool *))
+{
+	void (*function)(struct ktpool *pool) = READ_ONCE(*hook);
+
+	if (unlikely(function))
+		function(pool);
+}
+
+static noinline void ktpool_report_leak(struct ktpool_worker *worker, int locks)
+{
+	WARN(1, "ktpool: %s: %ps returned with %d locks held, preempt count %#x, RCU depth %d, irqs %s\n",
+	     worker->pool->name, worker->run.function, locks, preempt_count(),
+	     rcu_preempt_depth(), irqs_disabled() ? "off" : "on");
+	debug_show_held_locks(current);
+
+	/* Undo what can be undone, so that the worker is fit for its next task. */
+	if (irqs_disabled())
+		local_irq_enable();
+	while (rcu_preempt_depth())
+		rcu_read_unlock();
+	if (softirq_count())
+		__local_bh_enable_ip(_THIS_IP_, softirq_count());
+	while (preempt_count() & PREEMPT_MASK)
+		preempt_enable();
+}
+
+static __always_inline void ktpool_run_task(struct ktpool_worker *worker, ktpool_run_fn function)
+{
+	struct ktpool_run *run = &worker->run;
+	struct ktpool *pool = worker->pool;
+	int locks = lockdep_depth(current);
+
+	ktpool_run_enter(run, pool);
+	ktpool_call_hook(pool, &pool->ops.before_task);
+	trace_ktpool_start(pool->name, run->task, run->function);
+	function(run->task);
+	trace_ktpool_end(pool->name, run->task, run->function);
+	if (likely(run->holds_slot))
+		ktpool_call_hook(pool, &pool->ops.after_task);
+	ktpool_run_leave(run, pool);
+
+	locks = lockdep_depth(current) - locks;
+	if (unlikely(locks > 0 || preempt_count() || rcu_preempt_depth() || irqs_disabled()))
+		ktpool_report_leak(worker, locks);
+	/* Without preemption, cond_resched() also reports the quiescent states of RCU. */
+	if (need_resched() || run->since != jiffies)
+		cond_resched();
+}
+
+/* One hold of the lock ends a run and starts the next. */
+static void ktpool_work(struct ktpool_worker *worker)
+{
+	struct ktpool *pool = worker->pool;
+	struct ktpool_lane *lane;
+	ktpool_run_fn function;
+	bool was_free = true;
+	unsigned long flags;
+
+	for (;;) {
+		lane = worker->lane;
+		raw_spin_lock_irqsave(&lane->lock, flags);
+		if (worker->run.lane)
+			ktpool_run_end(&worker->run);
+
+		if (ktpool_has_lanes(pool) && unlikely(worker->tick != jiffies) && !was_free) {
+			raw_spin_unlock_irqrestore(&lane->lock, flags);
+			ktpool_rebalance(worker);
+			continue;
+		}
+
+		function = ktpool_take(worker, lane);
+		if (!function) {
+			if (!ktpool_idle(worker, flags))
+				return;
+			was_free = true;
+			continue;
+		}
+		ktpool_stop_searching(worker);
+		ktpool_lane_unlock(lane, flags);
+
+		/* A task of another lane may have been left to wait for this worker. */
+		if (was_free && ktpool_has_lanes(pool))
+			ktpool_recheck_lanes(worker);
+		was_free = false;
+		ktpool_run_task(worker, function);
+	}
+}
+
+/*
+ * The calling task has done its work, and is about to say so without sleeping.
+ * Its worker counts as free from here, so that whoever reacts by submitting is
+ * neither rejected nor made to wake another.
+ */
+void ktpool_worker_conclude(struct ktpool_task *task)
+{
+	struct ktpool_worker *worker = ktpool_this_worker();
+	struct ktpool_lane *lane;
+
+	if (!worker || !worker->run.lane || worker->run.task != task)
+		return;
+	lane = worker->lane;
+	ktpool_call_hook(lane->pool, &lane->pool->ops.after_task);
+
+	raw_spin_lock_irq(&lane->lock);
+	worker->run.holds_slot = false;
+	lane->lingering++;
+	ktpool_lane_free_slot(lane);
+	ktpool_start_searching(worker);
+	raw_spin_unlock_irq(&lane->lock);
+}
+
+/* An attempt to start a worker failed. It stays counted, and the manager tries again. */
+void ktpool_worker_failed(struct ktpool *pool, int error)
+{
+	lockdep_assert_held(&pool->mutex);
+
+	if (!pool->backoff)
+		pr_warn_ratelimited("ktpool: %s: cannot start a worker: %pe\n", pool->name,
+				    ERR_PTR(error));
+	pool->spawn_failures++;
+	WRITE_ONCE(pool->backoff, clamp_t(unsigned long, 2 * pool->backoff, KTPOOL_BACKOFF_MIN, HZ));
+	pool->retry_at = jiffies + pool->backoff;
+	WRITE_ONCE(pool->spawn_error, error);
+
+	raw_spin_lock_irq(&pool->lock);
+	WRITE_ONCE(pool->unborn, pool->unborn + 1);
+	raw_spin_unlock_irq(&pool->lock);
+	wake_up_all(&pool->changed);
+}
+
+/* Runs on the new thread, because newer kernels reset its CPU mask as it starts. */
+static int ktpool_worker_start(struct ktpool_worker *worker)
+{
+	struct ktpool *pool = worker->pool;
+	int (*hook)(struct ktpool *, void **) = READ_ONCE(pool->ops.worker_start);
+	int error;
+
+	allow_kernel_signal(SIGINT);
+	mutex_lock(&pool->mutex);
+	ktpool_sched_worker(worker);
+	mutex_unlock(&pool->mutex);
+
+	error = hook ? hook(pool, &worker->data) : 0;
+
+	mutex_lock(&pool->mutex);
+	if (error) {
+		WRITE_ONCE(worker->phase, KTPOOL_WORKER_EXITING);
+		ktpool_worker_failed(pool, IS_ERR_VALUE((long)error) ? error : -EINVAL);
+	} else {
+		WRITE_ONCE(worker->phase, KTPOOL_WORKER_LIVE);
+		worker->lane = worker->home;
+		WRITE_ONCE(pool->backoff, 0);
+		raw_spin_lock_irq(&pool->lock);
+		WRITE_ONCE(pool->starting, pool->starting - 1);
+		raw_spin_unlock_irq(&pool->lock);
+		trace_ktpool_worker_start(pool->name, worker->id, current->pid);
+		wake_up_all(&pool->changed);
+	}
+	mutex_unlock(&pool->mutex);
+	return error;
+}
+
+/* A live worker has been counted out, by itself or by whoever found it dead. */
+void ktpool_worker_depart(struct ktpool_worker *worker)
+{
+	struct ktpool *pool = worker->pool;
+	void (*hook)(struct ktpool *, void *) = READ_ONCE(pool->ops.worker_stop);
+
+	ktpool_kick_all(pool);
+
+	mutex_lock(&pool->mutex);
+	WRITE_ONCE(worker->phase, KTPOOL_WORKER_EXITING);
+	pool->workerless_since = jiffies;
+	mutex_unlock(&pool->mutex);
+	/* No more stop requests come, and the last must not disturb the hook. */
+	flush_signals(current);
+
+	if (hook)
+		hook(pool, worker->data);
+	trace_ktpool_worker_exit(pool->name, worker->id, worker->run.thread->pid);
+}
+
+/* Hand a worker to the manager, which waits for its thread to end. */
+void ktpool_worker_exit(struct ktpool_worker *worker)
+{
+	struct ktpool *pool = worker->pool;
+
+	mutex_lock(&pool->mutex);
+	list_move_tail(&worker->link, &pool->exited);
+	mutex_unlock(&pool->mutex);
+	ktpool_defer(pool, &pool->manager);
+}
+
+int ktpool_worker_thread(void *arg)
+{
+	struct ktpool_worker *worker = arg;
+	struct ktpool *pool = worker->pool;
+
+	if (pool->flags & KTPOOL_MEM_RECLAIM)
+		memalloc_noio_save();
+	if (!ktpool_worker_start(worker)) {
+		ktpool_work(worker);
+		ktpool_worker_depart(worker);
+	}
+	ktpool_worker_exit(worker);
+	return 0;
+}
+
+struct ktpool_worker *ktpool_this_worker(void)
+{
+	if (!in_task() || kthread_func(current) != ktpool_worker_thread)
+		return NULL;
+	return kthread_data(current);
+}
+
+static bool ktpool_is_of_pool(struct ktpool_run *run, void *pool)
+{
+	return run->lane->pool == pool;
+}
+
+/* Would waiting for all of @pool be waiting for this thread? */
+bool ktpool_is_inside(struct ktpool *pool)
+{
+	return ktpool_current() == pool || ktpool_guest_find(ktpool_is_of_pool, pool) ||
+	       current_work() == &pool->manager.work || current_work() == &pool->watch.work;
+}
+
+static bool ktpool_is_any(struct ktpool_run *run, void *unused)
+{
+	return true;
+}
+
+bool ktpool_should_stop(void)
+{
+	struct ktpool_run *run = ktpool_guest_find(ktpool_is_any, NULL);
+	struct ktpool_worker *worker = ktpool_this_worker();
+
+	if (!run && worker)
+		run = &worker->run;
+	if (!run || !run->lane || run->is_drop)
+		return false;
+	return READ_ONCE(run->stop) || ktpool_run_state(run->lane->pool) >= KTPOOL_STOP;
+}
+EXPORT_SYMBOL_GPL(ktpool_should_stop);
+
+struct ktpool *ktpool_current(void)
+{
+	struct ktpool_worker *worker = ktpool_this_worker();
+
+	return worker ? worker->pool : NULL;
+}
+EXPORT_SYMBOL_GPL(ktpool_current);
+
+void *ktpool_worker_data(void)
+{
+	struct ktpool_worker *worker = ktpool_this_worker();
+
+	return worker ? worker->data : NULL;
+}
+EXPORT_SYMBOL_GPL(ktpool_worker_data);

@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: GPL-2.0 */
+#ifndef KTPOOL_WORKER_H
+#define KTPOOL_WORKER_H
+
+#include "wake.h"
+
+int ktpool_worker_thread(void *arg);
+void ktpool_worker_failed(struct ktpool *pool, int error);
+void ktpool_worker_depart(struct ktpool_worker *worker);
+void ktpool_worker_exit(struct ktpool_worker *worker);
+void ktpool_worker_conclude(struct ktpool_task *task);
+struct ktpool_worker *ktpool_this_worker(void);
+bool ktpool_is_inside(struct ktpool *pool);
+
+#endif /* KTPOOL_WORKER_H */
