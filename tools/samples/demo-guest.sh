@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 #
-# The guest's half of demo.sh; its argument is the file.
+# The guest's half of demo.sh; its argument is the name that /files/input had.
 
 set -e
 # shellcheck source=tools/vm/guest/lib.sh
@@ -19,10 +19,9 @@ show() {
 # A small file may be finished before the pool gets there.
 reaches() { [ "$(cat "$pool/$1")" -ge "$2" ] || [ -e /tmp/finished ]; }
 
-ln -s "$1" /tmp/input
-tell "Linux $(uname -r) hashes ${1##*/}, $(wc -c <"$1") bytes, in blocks of 64 KiB."
+tell "Linux $(uname -r) hashes $1, $(stat -c %s /files/input) bytes, in blocks of 64 KiB."
 show "insmod /modules/ktpool.ko"
-show "insmod /modules/hash_file.ko path=/tmp/input delay_ms=400"
+show "insmod /modules/hash_file.ko path=/files/input delay_ms=400"
 echo '$ cat /proc/hash_file >/tmp/digests &'
 {
 	cat /proc/hash_file >/tmp/digests
@@ -30,7 +29,7 @@ echo '$ cat /proc/hash_file >/tmp/digests &'
 } &
 reader=$!
 
-tell "One slow worker and a queue of 8: once that is full, the reader has to wait."
+tell "One slow worker, a queue of 8. When that is full, the reader waits: see REJECTED."
 wait_for 60 reaches rejected 1
 show "ktpoolctl list"
 show "cat $pool/limited_by"
@@ -48,9 +47,6 @@ if has_debugfs; then
 	show "cat /sys/kernel/debug/ktpool/hash/stats"
 fi
 
-tell "Compare with sha256sum, and unload."
-mkdir /tmp/blocks
-split -a 4 -b 65536 "$1" /tmp/blocks/
-find /tmp/blocks -type f | sort | xargs -r sha256sum | cut -c-64 >/tmp/expected
-check "all $(wc -l </tmp/expected) digests match" cmp /tmp/expected /tmp/digests
+tell "Compare with the host's sha256sum, and unload."
+check "all $(wc -l </files/sha256sum) digests match" cmp /files/sha256sum /tmp/digests
 check "both modules unload" rmmod hash_file ktpool

@@ -6,7 +6,7 @@
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 
-# The guest holds the file in memory three times over.
+# The guest holds the file in memory twice over.
 MAX_MIB=128
 
 kernel=${KERNEL:-stock}
@@ -15,6 +15,11 @@ file=${1:-$("$TOP/tools/vm/kernel.sh" "$kernel")/bzImage}
 [[ -f $file && -r $file ]] || die "$file is not a regular file that can be read"
 (($(stat -Lc %s -- "$file") <= MAX_MIB << 20)) || die "$file is larger than $MAX_MIB MiB"
 
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cp -- "$file" "$work/input"
+split --bytes=64K --filter=sha256sum "$work/input" | cut -c-64 >"$work/sha256sum"
+
 "$TOP/tools/vm/ktpoolctl.sh"
 "$TOP/tools/vm/run.sh" -k "$kernel" -M tools/samples -p "$TOP/tools/ktpoolctl/ktpoolctl" \
-	-f "$(realpath -s -- "$file")" "$TOP/tools/samples/demo-guest.sh" "/files/${file##*/}"
+	-f "$work/input" -f "$work/sha256sum" "$TOP/tools/samples/demo-guest.sh" "${file##*/}"
