@@ -41,7 +41,6 @@ static void task_calls_allocate_nothing(struct kunit *test)
 	}
 	errors |= ktpool_schedule(fx->pool, timer(7), AN_HOUR);
 	errors |= !op_cancel_sync(job(7));
-	finish();
 	heap_pause();
 	KUNIT_EXPECT_EQ(test, errors, 0);
 	KUNIT_EXPECT_EQ(test, heap_use().allocations, 0);

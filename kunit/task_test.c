@@ -101,17 +101,29 @@ static void guarantees_hold_pool_by_pool(struct kunit *test)
 	job(1)->overlapped = false;
 }
 
+static long schedule_now(struct job *job)
+{
+	return ktpool_schedule(fx->pool, &job->timer, ktpool_ns(0));
+}
+
 static void task_at_a_recycled_address_is_another(struct kunit *test)
 {
-	start(test, sized(2, 2, KTPOOL_UNBOUNDED));
-	remove_drop(1);
-	occupy(test, 1, 1);
-	remove_drop(1);
-	outcome(test, spawn(test, op_flush_task, 1));
-	enqueue(test, 1, 1);
-	AWAIT(test, starts(1) == 2);
-	finish();
-	job(1)->overlapped = false;
+	static const op_t ways[] = { op_submit, schedule_now };
+
+	for (int i = 0; i < 4; i++) {
+		start(test, sized(2, 2, KTPOOL_UNBOUNDED));
+		gate(1);
+		KUNIT_EXPECT_EQ(test, ways[i / 2](job(1)), 0);
+		AWAIT(test, starts(1));
+
+		ktpool_timer_init(timer(1), job_run, NULL);
+		outcome(test, spawn(test, op_flush_task, 1));
+		KUNIT_EXPECT_EQ(test, ways[i % 2](job(1)), 0);
+		AWAIT(test, starts(1) == 2);
+		finish();
+		job(1)->overlapped = false;
+		reset_jobs();
+	}
 }
 
 static long run_1000_times(struct job *self)
