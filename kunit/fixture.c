@@ -6,6 +6,11 @@
 
 struct fixture *fx;
 
+/* Far longer than anything takes, even emulated on a loaded host. */
+unsigned int patience_ms = 20000;
+module_param(patience_ms, uint, 0444);
+MODULE_PARM_DESC(patience_ms, "how long a case waits for something that must happen");
+
 const struct order_param orders[] = {
 	{ "fifo", KTPOOL_FIFO },
 	{ "lifo", KTPOOL_LIFO },
@@ -22,7 +27,7 @@ bool keep_waiting(unsigned long since, unsigned int *naps)
 {
 	unsigned int us = 100 << min((*naps)++ / 2, 6U);
 
-	if (time_is_before_jiffies(since + msecs_to_jiffies(PATIENCE_MS)))
+	if (time_is_before_jiffies(since + msecs_to_jiffies(patience_ms)))
 		return false;
 	usleep_range(us, us + 50);
 	return true;

@@ -20,9 +20,7 @@
 #define NR_THREADS	32
 #define TRACE_LEN	32
 
-/* Far longer than anything takes, even emulated on a loaded host. */
-#define PATIENCE_MS	20000
-#define PATIENCE	ktpool_ms(PATIENCE_MS)
+#define PATIENCE	ktpool_ms(patience_ms)
 #define AN_HOUR		ktpool_secs(3600)
 
 /* What birth_ops makes a failed worker return. */
@@ -94,6 +92,7 @@ struct fixture {
 };
 
 extern struct fixture *fx;
+extern unsigned int patience_ms;
 extern const struct ktpool_ops birth_ops;
 
 int fixture_init(struct kunit *test);

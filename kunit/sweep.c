@@ -118,7 +118,7 @@ void sweep_begin(unsigned int rounds)
 bool sweep_next(struct kunit *test)
 {
 	bool fair = min(sweep.wins, sweep.losses) >= sweep.rounds / 5;
-	bool stuck = time_is_before_jiffies(sweep.progress + msecs_to_jiffies(PATIENCE_MS));
+	bool stuck = time_is_before_jiffies(sweep.progress + msecs_to_jiffies(patience_ms));
 
 	if (test->status == KUNIT_FAILURE)
 		return false;
