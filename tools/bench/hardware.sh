@@ -40,6 +40,6 @@ step "Building the modules for $(uname -r)" make -j"$JOBS" -C "$kdir" M="$PWD" \
 mkdir -p "$out"
 echo "$plan" >"$out/plan"
 as_root "$here/sample.sh" "$out/plan" "$out/raw" \
-	"$(find "$PWD" -name ktpool.ko)" "$PWD/tools/bench/ktpool_bench.ko" >&2
+	"$PWD/ktpool/ktpool.ko" "$PWD/tools/bench/ktpool_bench.ko" >&2
 "$here/report.py" "$out/raw"
 say "The samples are in $out/raw"

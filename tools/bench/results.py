@@ -106,7 +106,7 @@ class Results:
             theirs = self.best(other, peer) if other else None
         else:
             theirs = self.best(row, against)
-        return theirs.median / ours.median if theirs else None
+        return theirs.median / ours.median if theirs and theirs.median else None
 
     def verdicts(self, row: Row) -> list[Verdict]:
         return [Verdict(target, ratio) for target in row.targets
