@@ -86,28 +86,27 @@ do_suspend() {
 }
 
 do_failslab() {
-	pick 0 2 20
+	pick 1 3 20
 	echo "$picked" >$FAILSLAB/probability
 }
 
 find_disturbances() {
-	disturbances='sysfs sysfs sysfs sysfs sysfs sysfs reload'
-	! has_debugfs || disturbances="$disturbances debugfs debugfs debugfs debugfs"
-	[ ! -e $CPUS/cpu1/online ] || disturbances="$disturbances hotplug hotplug"
-	if [ -e /sys/power/pm_test ]; then
-		disturbances="$disturbances suspend"
-		echo 0 >/sys/module/suspend/parameters/pm_test_delay
-	fi
+	disturbances=sysfs
+	! has_debugfs || disturbances="$disturbances debugfs"
+	[ ! -e $CPUS/cpu1/online ] || disturbances="$disturbances hotplug"
 	if [ -d $FAILSLAB ]; then
-		disturbances="$disturbances failslab failslab"
+		disturbances="failslab $disturbances"
 		echo 0 >$FAILSLAB/verbose
 		echo -1 >$FAILSLAB/times
 		echo Y >$FAILSLAB/task-filter
 		echo N >$FAILSLAB/ignore-gfp-wait
 	fi
-	for picked in $disturbances; do
-		echo "$picked 0" >>/tmp/counts
-	done
+	disturbances="$disturbances $disturbances sysfs"
+	if [ -e /sys/power/pm_test ]; then
+		disturbances="$disturbances suspend"
+		echo 0 >/sys/module/suspend/parameters/pm_test_delay
+	fi
+	disturbances="$disturbances reload"
 }
 
 totals() {
@@ -134,27 +133,27 @@ give_up() {
 	exit 1
 }
 
-# A disturbance might wake a stuck pool, so each must follow a round that passed.
+# disturb HOW: it might wake a stuck pool, so it must follow a round that passed.
 disturb() {
 	round_passed
+	sleep 0.2
 	wait_for $STUCK_SECONDS round_passed || give_up "a round never ended"
 	read -r failures <$PARAMETERS/failures
 	[ "$failures" = 0 ] || give_up "a check in the module failed"
-	# shellcheck disable=SC2086
-	pick $disturbances
-	disturbance=$picked
-	"do_$disturbance" || give_up "$disturbance failed"
-	echo "$disturbance 1" >>/tmp/counts
+	"do_$1" || give_up "$1 failed"
+	echo "script_$1 1" >>/tmp/counts
 }
 
 find_disturbances
 load
 clock
 end=$((now + seconds))
-while [ "$now" -lt $end ] || { [ "$now" -lt $((end + OVERTIME)) ] && [ "$(unreached)" ]; }; do
-	disturb
-	sleep 0.1
+while :; do
+	for how in $disturbances; do
+		disturb "$how"
+	done
 	clock
+	[ "$now" -lt $end ] || { [ "$now" -lt $((end + OVERTIME)) ] && [ "$(unreached)" ]; } || break
 done
 unload
 totals | sort | awk '{ printf "# %-20s %s\n", $1, $2 }'

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The director, the actors that make the moves, and the module's parameters. */
 #include <linux/completion.h>
-#include <linux/delay.h>
 #include <linux/hrtimer.h>
 #include <linux/jhash.h>
 #include <linux/kthread.h>
@@ -27,7 +26,6 @@ module_param(failures, uint, 0444);
 MODULE_PARM_DESC(failures, "Output: 1 once a check has failed");
 
 atomic_long_t path_counts[NR_PATHS];
-DECLARE_RWSEM(awake);
 
 static int paths_get(char *buffer, const struct kernel_param *param)
 {
@@ -222,12 +220,25 @@ static int direct(void *unused)
 	return 0;
 }
 
+/* How many threads need the system awake, or -1 during a suspend. */
+static atomic_t awake;
+
+void stay_awake(void)
+{
+	poll_until(atomic_inc_unless_negative(&awake));
+}
+
+void allow_suspend(void)
+{
+	atomic_dec(&awake);
+}
+
 static int pm_event(struct notifier_block *block, unsigned long event, void *unused)
 {
 	if (event == PM_SUSPEND_PREPARE)
-		down_write(&awake);
+		poll_until(atomic_dec_unless_positive(&awake));
 	else if (event == PM_POST_SUSPEND)
-		up_write(&awake);
+		atomic_set(&awake, 0);
 	return NOTIFY_OK;
 }
 

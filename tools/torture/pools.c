@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* The life of the pools under test: random configurations, quiet periods, teardown. */
 #include <linux/completion.h>
-#include <linux/delay.h>
 #include <linux/smp.h>
 
 #include "torture.h"
@@ -11,8 +10,6 @@
 
 /* Longer than any deadline, so that no idle time-out rescues a lost wake-up. */
 #define LONG_KEEP_ALIVE_MS	(10 * 60 * MSEC_PER_SEC)
-
-#define poll_until(condition) do { while (!(condition)) fsleep(200); } while (0)
 
 struct subject subjects[NR_SUBJECTS];
 bool last_burst;
@@ -146,10 +143,10 @@ void pools_create(void)
 {
 	struct subject *subject;
 
-	down_read(&awake);
+	stay_awake();
 	for (subject = subjects; subject < subjects + NR_SUBJECTS; subject++)
 		create(subject);
-	up_read(&awake);
+	allow_suspend();
 	ledger_reset();
 }
 
@@ -301,7 +298,7 @@ static void count_paths(struct subject *subject)
 
 static void destroy(struct subject *subject)
 {
-	down_read(&awake);
+	stay_awake();
 	if (subject->stopped && plan(2)) {
 		verify(!ktpool_await_termination(subject->pool, KTPOOL_FOREVER));
 		verify(ktpool_state(subject->pool) == KTPOOL_TERMINATED);
@@ -309,7 +306,7 @@ static void destroy(struct subject *subject)
 	}
 	count_paths(subject);
 	ktpool_destroy(subject->pool);
-	up_read(&awake);
+	allow_suspend();
 
 	verify(!atomic_read(&subject->workers));
 	verify(atomic_read(&subject->terminations) == 1);

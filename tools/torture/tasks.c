@@ -168,13 +168,13 @@ void move_flush_task(void)
 	else
 		item_execute(probe, pool, GFP_KERNEL);
 	linger();
-	down_read(&awake);
+	stay_awake();
 	reach(flush_waited, atomic_read(&probe->owed));
 	if (timer)
 		ktpool_flush_timer(pool, &probe->timer);
 	else
 		ktpool_flush_task(pool, task_of(probe));
-	up_read(&awake);
+	allow_suspend();
 	free_probe(probe);
 }
 
@@ -193,12 +193,12 @@ void move_flush_pool(void)
 		atomic_set(&probes[n]->encores, drain ? roll(4) : 0);
 		item_execute(probes[n], subject->pool, GFP_KERNEL);
 	}
-	down_read(&awake);
+	stay_awake();
 	if (drain)
 		ktpool_drain(subject->pool);
 	else
 		ktpool_flush(subject->pool);
-	up_read(&awake);
+	allow_suspend();
 	for (i = 0; i < n; i++) {
 		if (in_order && probes[i]->start_number) {
 			verify(!latest || (int)(probes[i]->start_number - latest) > 0);

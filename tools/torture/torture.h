@@ -12,8 +12,8 @@
 #ifndef TORTURE_H
 #define TORTURE_H
 
+#include <linux/delay.h>
 #include <linux/ktpool.h>
-#include <linux/rwsem.h>
 
 enum {
 #define PATH(name) PATH_##name
@@ -35,10 +35,13 @@ extern unsigned int failures;
 	__ok;									\
 })
 
+#define poll_until(condition) do { while (!(condition)) fsleep(200); } while (0)
+
 /* main.c */
 
-/* Held for writing across a suspend, since flushing a frozen pool is misuse. */
-extern struct rw_semaphore awake;
+/* These go around a flush, which on a frozen pool is misuse. */
+void stay_awake(void);
+void allow_suspend(void);
 
 u32 roll(u32 sides);
 u32 plan(u32 sides);
