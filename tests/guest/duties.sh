@@ -84,9 +84,10 @@ done
 
 step hold_realtime || exit
 check "real-time workers are SCHED_FIFO at the kernel's default" step runs_at 50
-check_eq "they do not poll" 0 "$(cat /sys/kernel/ktpool/duty/poll_us)"
 echo 7 >/sys/kernel/ktpool/duty/rt_priority
 check "the operator's priority reaches a running worker" step runs_at 7
+taskset -p 1 $$ >/dev/null
+[ ! -e $CPU1 ] || check "real-time workers do not poll, whatever poll_us says" step never_polls
 
 for name in fifo lifo priority local; do
 	check "$name: each any-context call works in a hard interrupt" \

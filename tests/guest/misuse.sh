@@ -21,7 +21,8 @@ if has_lockdep; then
 	leak 2 "an RCU section open"
 	expect 'ODEBUG: free active.*ktpool'
 	check "debugobjects sees a pending task freed" step free_pending
-	expect 'ODEBUG: init active.*ktpool'
+	expect 'ODEBUG: .* active.*ktpool'
+	expect '__ktpool_task_init\+0x'
 	check "debugobjects sees a pending task initialised" step init_pending
 else
 	echo "ok - # SKIP this kernel has no lockdep or debugobjects"
@@ -30,13 +31,15 @@ leak 3 "interrupts off"
 
 step forget 200 || exit
 expect 'ktpool: forgotten: ktpool_duties unloaded without destroying it'
+! has_lockdep || expect 'ODEBUG: free active.*ktpool'	# the timer, in the module's memory
 check "a client that forgot its pool unloads" rmmod ktpool_duties
 check "the pool's workers exit" wait_for 20 no_workers
 sleep 0.5	# past the timer's deadline
 check "ktpool unloads after that" rmmod ktpool
 load || exit
 
-# An oops turns lockdep off, so these come last.
+# The first of these turns lockdep off, so they come last.
+! has_lockdep || expect 'duty/.* still has locks held'
 oops=0
 for how in "a thread exit" "an oops"; do
 	for case in "future:its future fails, and the worker is replaced" \

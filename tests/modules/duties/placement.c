@@ -107,6 +107,38 @@ static void step_hold_realtime(unsigned int unused)
 	hold(config);
 }
 
+static struct task_struct *worker;
+static ktime_t returned_at;
+
+static void note_worker(struct ktpool_task *task)
+{
+	returned_at = ktime_get();
+	/* Publishes the time too; pairs with sleeps_at_once(). */
+	smp_store_release(&worker, current);
+}
+
+/* Whether a new worker on CPU 1 is seen asleep before its polling window is over. */
+static bool sleeps_at_once(void)
+{
+	struct ktpool_tuning tuning = { .poll_us = 1000, .cpus = cpumask_of(1) };
+
+	step_hold_realtime(0);
+	verify(!ktpool_tune(held, &tuning, KTPOOL_TUNE_POLL_US | KTPOOL_TUNE_CPUS));
+	worker = NULL;
+	ktpool_task_init(&tasks[0], note_worker, NULL);
+	verify(ktpool_queue(held, &tasks[0]));
+	/* Pairs with note_worker(). */
+	while (!smp_load_acquire(&worker) || task_is_running(worker))
+		cond_resched();
+	return ktime_us_delta(ktime_get(), returned_at) < tuning.poll_us;
+}
+
+/* A busy host can make a worker look slow, but never quick. The script stays on CPU 0. */
+static void step_never_polls(unsigned int unused)
+{
+	eventually(sleeps_at_once());
+}
+
 STEP(hold_default);
 STEP(hold_pinned);
 STEP(runs_within);
@@ -114,3 +146,4 @@ STEP(backlog_from);
 STEP(backlog_runs);
 STEP(runs_at);
 STEP(hold_realtime);
+STEP(never_polls);
