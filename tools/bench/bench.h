@@ -37,7 +37,7 @@ struct bench_spec {
 	unsigned int workers;		/* 0: a workqueue's default max_active */
 	unsigned int lazy;		/* start threads on demand, if the peer can */
 	unsigned int spread;		/* deal tasks out to CPUs or threads in turn */
-	unsigned int bind;		/* put each kthread_worker on a CPU, the submitter's first */
+	unsigned int bind;		/* each kthread_worker to a CPU, the submitter's first */
 	unsigned int capacity;		/* 0: unbounded */
 	unsigned int handoff;
 	unsigned int order;		/* enum ktpool_order */
