@@ -6,11 +6,20 @@
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-KERNEL_ARGS='console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=1M no_console_suspend'
-KERNEL_ARGS+=' panic=-1 no_timer_check tsc=reliable pty.legacy_count=0'
 GUEST_LOCK=--shared
 
-need qemu-system-x86_64:qemu-system-x86 gawk
+need qemu-system-x86_64:qemu-system-x86 gawk gcc
+
+# What every guest's command line starts with.
+kernel_args() {
+	local tsc
+
+	tsc=$(mktemp "$CACHE/tsc-XXXX")
+	gcc -o "$tsc" "$TOP/tools/vm/tsc.c"
+	echo console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=1M no_console_suspend panic=-1 \
+		no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" pty.legacy_count=0
+	rm "$tsc"
+}
 
 # Guests share a lock, which a benchmark takes alone. Whoever waits for it holds
 # the turnstile, so that later guests cannot keep it shared for ever.

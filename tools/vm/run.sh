@@ -59,7 +59,7 @@ make_initramfs() {
 # guest times the script; the limit here is for a kernel that no longer can.
 boot() {
 	qemu $((seconds ? seconds + 120 : 0)) -smp "$cpus" -m "$memory" \
-		-kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" -append "$KERNEL_ARGS$append" \
+		-kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" -append "$(kernel_args)$append" \
 		-serial "file:$work/console.log" \
 		-chardev stdio,id=terminal,signal=off -serial chardev:terminal \
 		-serial "file:$work/out.tgz"

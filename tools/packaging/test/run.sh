@@ -39,7 +39,7 @@ boot_disk() {
 	say "Booting it for the $2 time"
 	qemu 900 -smp 2 -m 1024 -kernel "$debian"/boot/vmlinuz-* -initrd "$debian"/boot/initrd.img-* \
 		-drive "file=$work/disk,format=raw,if=virtio,cache=unsafe" \
-		-append "$KERNEL_ARGS root=/dev/vda rw systemd.show_status=0 \
+		-append "$(kernel_args) root=/dev/vda rw systemd.show_status=0 \
 			systemd.run=\"/bin/sh /rig/boot.sh $1 $2\" \
 			systemd.run_success_action=poweroff systemd.run_failure_action=poweroff" \
 		-serial "file:$work/console" -serial stdio </dev/null | tr -d '\r' ||
