@@ -19,8 +19,9 @@ check_kernel_doc() {
 
 # W=1 and sparse. A sparse that is too old for the kernel's headers can give up
 # early, so it must also find the fault that is planted at the end of a file.
+# Its lock counting is off: it cannot follow guard(), and Linux 7.3 has none.
 check_compiler() {
-	local kernel flags=(W=1 KCFLAGS=-Werror C=2)
+	local kernel flags=(W=1 KCFLAGS=-Werror C=2 CF=-Wno-context)
 
 	need sparse
 	kernel=$(tools/vm/kernel.sh debug)
