@@ -85,8 +85,10 @@ do_suspend() {
 	echo "$picked" >/sys/power/pm_test && echo freeze >/sys/power/state
 }
 
+# Only so many times, since creating a pool takes a long run of successes.
 do_failslab() {
-	pick 1 3 20
+	pick 1 5 20
+	echo 60 >$FAILSLAB/times
 	echo "$picked" >$FAILSLAB/probability
 }
 
@@ -97,7 +99,6 @@ find_disturbances() {
 	if [ -d $FAILSLAB ]; then
 		disturbances="failslab $disturbances"
 		echo 0 >$FAILSLAB/verbose
-		echo -1 >$FAILSLAB/times
 		echo Y >$FAILSLAB/task-filter
 		echo N >$FAILSLAB/ignore-gfp-wait
 	fi
@@ -127,8 +128,8 @@ round_passed() {
 # give_up WHY
 give_up() {
 	fail "$1 (seed $seed)"
-	grep '' /sys/kernel/ktpool/[st][eu]*/state /sys/kernel/ktpool/[st][eu]*/order \
-		/sys/kernel/debug/ktpool/[st][eu]*/[cqsw]* 2>/dev/null | sed 's|^.*/ktpool/|#   |'
+	grep '' /sys/kernel/ktpool/*/state /sys/kernel/ktpool/*/order \
+		/sys/kernel/debug/ktpool/*/[cqsw]* 2>/dev/null | sed 's|^.*/ktpool/|#   |'
 	echo t >/proc/sysrq-trigger
 	exit 1
 }
