@@ -39,8 +39,9 @@ static __always_inline int ktpool_offer_lock(struct ktpool *pool, struct ktpool_
 				return ret;
 			continue;
 		}
-		offer->lane = ktpool_has_lanes(pool) ? ktpool_choose_lane(pool, task, offer->state) :
-						       pool->lanes;
+		offer->lane = pool->lanes;
+		if (ktpool_has_lanes(pool))
+			offer->lane = ktpool_choose_lane(pool, task, offer->state);
 		if (unlikely(!offer->lane))
 			continue;
 		raw_spin_lock_irqsave(&offer->lane->lock, offer->flags);

@@ -42,7 +42,7 @@ static u64 ktpool_rejections(struct ktpool *pool, const void **function)
 	u64 rejected = 0, ticket = 0;
 	struct ktpool_lane *lane;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		rejected += lane->rejected;
 		if (lane->rejected && lane->ticket >= ticket) {
@@ -121,7 +121,7 @@ static void ktpool_renew_watch(struct ktpool *pool)
 	struct ktpool_lane *lane;
 
 	clear_bit(KTPOOL_WATCHING, &pool->notices);
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		if (lane->load || lane->lingering)
 			ktpool_keep_watch(pool);

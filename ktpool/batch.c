@@ -13,7 +13,8 @@
 struct ktpool_member {
 	struct ktpool_batch *batch;
 	struct ktpool_call *call;
-	struct ktpool_future *future;	/* NULL if the caller made the call itself */
+	struct ktpool_future *future;	/* NULL if it was never submitted */
+	bool called_here;		/* so that its future does not have the result */
 };
 
 struct ktpool_batch {
@@ -55,6 +56,15 @@ static long ktpool_member_call(void *arg)
 	return result;
 }
 
+/* The pool's own worker makes a call that no other can, unless that would break an order. */
+static void ktpool_call_here(struct ktpool_member *member)
+{
+	bool ordered = member->batch->pool->flags & KTPOOL_ORDERED;
+
+	member->called_here = true;
+	member->call->result = ordered ? -EDEADLK : ktpool_member_call(member);
+}
+
 /* Returns 0 once the member is under way, or is not needed any more. */
 static int ktpool_start_member(struct ktpool_batch *batch, struct ktpool_member *member)
 {
@@ -75,8 +85,7 @@ static int ktpool_start_member(struct ktpool_batch *batch, struct ktpool_member 
 			return -ETIMEDOUT;
 		/* Room might never come while one of the pool's own workers waits for it. */
 		if (ktpool_current() == pool) {
-			member->call->result = pool->flags & KTPOOL_ORDERED ?
-					       -EDEADLK : ktpool_member_call(member);
+			ktpool_call_here(member);
 			break;
 		}
 		until = batch->race ? now + KTPOOL_ROOM_RECHECK_NS : KTIME_MAX;
@@ -100,6 +109,9 @@ static int ktpool_start_members(struct ktpool_batch *batch, struct ktpool_call *
 		smp_store_release(&batch->started, i + 1);
 		cond_resched();
 	}
+	if (error == -ESHUTDOWN)
+		for (i--; i < n; i++)
+			calls[i].result = error;
 	/*
 	 * Its barrier also puts that store before our next look at the winner,
 	 * and pairs with the winner's cmpxchg: one of us cancels the last member.
@@ -110,14 +122,22 @@ static int ktpool_start_members(struct ktpool_batch *batch, struct ktpool_call *
 
 static int ktpool_await_members(struct ktpool_batch *batch)
 {
-	unsigned int i;
-	int error = 0;
+	struct ktpool_member *member, *end = batch->members + batch->started;
+	struct ktpool_future *future;
+	int error;
 
-	for (i = 0; i < batch->started && !error && !ktpool_is_won(batch); i++)
-		if (batch->members[i].future)
-			error = ktpool_future_await(batch->members[i].future, batch->deadline,
-						    TASK_KILLABLE);
-	return error;
+	for (member = batch->members; member < end && !ktpool_is_won(batch); member++) {
+		future = member->future;
+		if (!future)
+			continue;
+		error = ktpool_future_await(future, batch->deadline, TASK_KILLABLE);
+		if (error)
+			return error;
+		if (future->state == KTPOOL_FUTURE_CANCELLED && future->result == -EDEADLK)
+			ktpool_call_here(member);
+		cond_resched();
+	}
+	return 0;
 }
 
 /* The winner uses the others' futures until it is done, so none is put before that. */
@@ -126,7 +146,7 @@ static void ktpool_collect_members(struct ktpool_batch *batch)
 	struct ktpool_member *member, *end = batch->members + batch->started;
 
 	for (member = batch->members; member < end; member++) {
-		if (member->future)
+		if (member->future && !member->called_here)
 			member->call->result = ktpool_future_join(member->future);
 		cond_resched();
 	}

@@ -58,13 +58,14 @@ struct ktpool_future *ktpool_future_handle(struct ktpool_future *after, struct k
 EXPORT_SYMBOL_GPL(ktpool_future_handle);
 
 static struct ktpool_future *ktpool_combine(enum ktpool_future_kind kind,
-					    struct ktpool_future **inputs, unsigned int n, gfp_t gfp)
+					    struct ktpool_future **inputs, unsigned int n,
+					    gfp_t gfp)
 {
 	struct ktpool_future *future;
 	unsigned int i;
 
 	if (n > INT_MAX || (n ? !inputs : kind == KTPOOL_ANY))
-		return ERR_PTR(ktpool_bad_input(NULL, "the array of futures is NULL, empty or too long"));
+		return ERR_PTR(ktpool_bad_input(NULL, "the futures are NULL, none or too many"));
 	for (i = 0; i < n; i++)
 		if (ktpool_future_error(inputs[i]))
 			return ERR_PTR(ktpool_future_error(inputs[i]));

@@ -28,8 +28,10 @@ static void ktpool_clean_name(char *name)
 	char *c;
 
 	for (c = name; *c; c++)
-		if (!isascii(*c) || !(isalnum(*c) || strchr("_.:-", *c)) || (c == name && *c == '.'))
+		if (!isascii(*c) || !(isalnum(*c) || strchr("_.:-", *c)))
 			*c = '_';
+	if (*name == '.')
+		*name = '_';
 }
 
 static struct ktpool_tuning ktpool_initial_tuning(const struct ktpool_config *config)

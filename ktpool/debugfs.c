@@ -184,7 +184,7 @@ static int ktpool_queue_show(struct seq_file *m, void *unused)
 
 	if (!census)
 		return -ENOMEM;
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		ktpool_census_take(census, lane);
 	sort(census->tallies, census->functions, sizeof(*census->tallies), ktpool_most_first, NULL);
 
@@ -224,7 +224,7 @@ static int ktpool_latency_show(struct seq_file *m, void *unused)
 
 	if (!sums)
 		return -ENOMEM;
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		ktpool_histogram_merge(&sums[0], &lane->wait_time);
 		ktpool_histogram_merge(&sums[1], &lane->run_time);
@@ -250,7 +250,7 @@ static ssize_t ktpool_latency_write(struct file *file, const char __user *buf, s
 	struct ktpool *pool = file_inode(file)->i_private;
 	struct ktpool_lane *lane;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		memset(&lane->wait_time, 0, sizeof(lane->wait_time));
 		memset(&lane->run_time, 0, sizeof(lane->run_time));

@@ -6,7 +6,6 @@
 
 /* Call the drop of a task on lane->drops, or leave it for its run to end. Unlocks the lane. */
 void ktpool_deliver_drop(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags)
-	__releases(&lane->lock)
 {
 	struct ktpool_run *run = ktpool_lane_find_run(lane, task);
 
@@ -47,7 +46,7 @@ void ktpool_dropper(struct work_struct *work)
 	struct ktpool *pool = container_of(work, struct ktpool, dropper.work);
 	struct ktpool_lane *lane;
 
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		ktpool_drop_each(lane, 0, ktpool_next_dropped);
 }
 
@@ -61,7 +60,7 @@ void ktpool_drop_ready(struct ktpool *pool, int reason)
 {
 	struct ktpool_lane *lane;
 
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		ktpool_drop_each(lane, reason, ktpool_next_ready);
 }
 
@@ -110,7 +109,7 @@ void ktpool_drop_parked(struct ktpool *pool)
 	struct ktpool_lane *lane;
 	unsigned int i;
 
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		for (i = 0; i < HASH_SIZE(lane->runs); i++)
 			ktpool_drop_parked_in(lane, &lane->runs[i]);
 }

@@ -91,8 +91,8 @@ bool ktpool_queue(struct ktpool *pool, struct ktpool_task *task)
 	int ret = ktpool_execute(pool, task, GFP_NOWAIT);
 
 	if (unlikely(ret == -EAGAIN) && !test_and_set_bit(KTPOOL_QUEUE_WARNED, &pool->notices))
-		WARN(1, "ktpool: %s: ktpool_queue() lost %ps to -EAGAIN; use ktpool_execute()\n",
-		     pool->name, task->run);
+		WARN(1, "ktpool: %s: %s() lost %ps to -EAGAIN; use ktpool_execute()\n",
+		     pool->name, __func__, task->run);
 	return !ret;
 }
 EXPORT_SYMBOL_GPL(ktpool_queue);

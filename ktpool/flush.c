@@ -125,7 +125,7 @@ static u64 ktpool_flush_pool(struct ktpool *pool, bool *waited)
 	if (all)
 		tickets = ktpool_flush_lanes(pool->lanes, all, pool->nr_lanes, waited);
 	else
-		ktpool_for_each_lane(lane, pool)
+		for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 			tickets += ktpool_flush_lanes(lane, &one, 1, waited);
 	kfree(all);
 	return tickets;
@@ -196,7 +196,6 @@ static const char *ktpool_obstacle(struct ktpool *pool, struct ktpool_run *run,
 /* Wait for the run of @task in progress, and for the ticket that it has in @place. */
 static void ktpool_wait_for_tickets(struct ktpool_lane *lane, struct ktpool_task *task,
 				    enum ktpool_place place, unsigned long flags, const char *call)
-	__releases(&lane->lock)
 {
 	struct ktpool_run *run = ktpool_lane_find_run(lane, task);
 	const char *obstacle = ktpool_obstacle(lane->pool, run, place);
@@ -219,7 +218,6 @@ static void ktpool_wait_for_tickets(struct ktpool_lane *lane, struct ktpool_task
 /* Wait for the run of @task in progress and for the one that is ready. Unlocks @lane. */
 void ktpool_wait_for_task(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags,
 			  const char *call)
-	__releases(&lane->lock)
 {
 	struct ktpool_run *run;
 

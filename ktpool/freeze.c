@@ -22,7 +22,7 @@ static bool ktpool_is_running_tasks(struct ktpool *pool)
 	struct ktpool_lane *lane;
 	bool running = false;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		running |= !hash_empty(lane->runs);
 		raw_spin_unlock_irq(&lane->lock);

@@ -26,9 +26,7 @@ unsigned int ktpool_floor(struct ktpool *pool)
 
 static struct ktpool_lane *ktpool_next_lane(struct ktpool_lane *lane)
 {
-	struct ktpool *pool = lane->pool;
-
-	return ++lane == pool->lanes + pool->nr_lanes ? pool->lanes : lane;
+	return ktpool_lane_after(lane) ?: lane->pool->lanes;
 }
 
 /* A lane with a task that the worker may start, by preference its home; or NULL. */
@@ -153,7 +151,6 @@ static bool ktpool_retire(struct ktpool *pool, struct ktpool_lane *lane)
 
 /* Go onto the idle list of the worker's lane, which is locked. False if it retired. */
 static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
-	__releases(&lane->lock)
 {
 	struct ktpool_lane *lane = worker->lane;
 	struct ktpool *pool = worker->pool;
@@ -191,7 +188,6 @@ static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
  * unlocked. Returns true to have worker->lane looked at, or false if it retired.
  */
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
-	__releases(&worker->lane->lock)
 {
 	struct ktpool_lane *lane = worker->lane;
 	struct ktpool *pool = worker->pool;

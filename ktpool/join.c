@@ -93,9 +93,7 @@ static bool ktpool_unblock(struct ktpool *pool, struct ktpool_joiner *joiner)
 	if (!deadlocked)
 		return false;
 
-	if (ktpool_future_withdraw(future, -EDEADLK))
-		pr_warn_ratelimited("ktpool: %s: every worker waits for a future, so %ps ends with -EDEADLK\n",
-				    pool->name, future->proxy.function);
+	ktpool_future_withdraw(future, -EDEADLK);
 	mutex_lock(&pool->mutex);
 	joiner->future = future;
 	mutex_unlock(&pool->mutex);

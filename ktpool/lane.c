@@ -29,7 +29,7 @@ u64 ktpool_lane_stamp_timed(struct ktpool_lane *lane)
 	if (!lane->countdown) {
 		lane->countdown = sampling ? KTPOOL_TIMING_ONE_IN : U16_MAX;
 		timing = KTPOOL_SAMPLED;
-	} else if (lane->tick == jiffies && lane->burst) {
+	} else if (!ktpool_ticked_since(lane->tick) && lane->burst) {
 		lane->burst--;
 	} else {
 		lane->tick = jiffies;
@@ -91,7 +91,7 @@ unsigned int ktpool_load(struct ktpool *pool)
 
 	if (pool->lanes->shared_load)
 		return atomic_read(&pool->load);
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		load += READ_ONCE(lane->load);
 	return load;
 }
@@ -108,7 +108,7 @@ static struct ktpool_lane *ktpool_search_lanes(struct ktpool *pool, struct ktpoo
 	 * whose tag the caller read. Pairs with ktpool_task_release().
 	 */
 	smp_rmb();
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		if (hlist_empty(ktpool_lane_bucket(lane, task)))
 			continue;
 		raw_spin_lock_irqsave(&lane->lock, flags);
@@ -140,7 +140,6 @@ struct ktpool_lane *ktpool_lane_of(struct ktpool *pool, struct ktpool_task *task
 /* Lock the lane where @task is waiting or running, or any lane if it is neither. */
 struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
 				     unsigned long *flags)
-	__acquires(&lane->lock)
 {
 	for (;;) {
 		u64 state = ktpool_task_state(task);
@@ -161,7 +160,7 @@ struct ktpool_lane *ktpool_oldest_lane(struct ktpool *pool, bool evictable)
 	u64 ticket = U64_MAX;
 	unsigned long flags;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		if (!READ_ONCE(lane->queue.count))
 			continue;
 		raw_spin_lock_irqsave(&lane->lock, flags);

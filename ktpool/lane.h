@@ -48,6 +48,11 @@ struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *ta
 				     unsigned long *flags);
 struct ktpool_lane *ktpool_oldest_lane(struct ktpool *pool, bool evictable);
 
+static inline bool ktpool_ticked_since(unsigned long tick)
+{
+	return READ_ONCE(jiffies) - tick;
+}
+
 /* Take a slot, if the load is below @limit. */
 static inline bool ktpool_lane_take_slot(struct ktpool_lane *lane, unsigned int limit)
 {
@@ -82,6 +87,7 @@ static inline void ktpool_lane_free_slot(struct ktpool_lane *lane)
 		/* The free slot comes before the look at room; pairs with ktpool_await_room(). */
 		smp_mb__after_atomic();
 	}
+	/* A waiter that this misses has yet to look at the load. */
 	if (unlikely(data_race(swait_active(&lane->pool->room))))
 		swake_up_one(&lane->pool->room);
 }
@@ -100,7 +106,7 @@ static inline u64 ktpool_lane_stamp(struct ktpool_lane *lane)
 	lockdep_assert_held(&lane->lock);
 
 	lane->ticket++;
-	if (likely(lane->tick == jiffies && !lane->burst && --lane->countdown))
+	if (likely(!ktpool_ticked_since(lane->tick) && !lane->burst && --lane->countdown))
 		return 0;
 	return ktpool_lane_stamp_timed(lane);
 }

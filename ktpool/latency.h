@@ -11,8 +11,8 @@
 /* Of the rest, one in this many. A prime, so as not to beat with a regular load. */
 #define KTPOOL_TIMING_ONE_IN	127
 
-/* Four to each power of two, from 16 ns to 18 minutes. */
-#define KTPOOL_BUCKETS		140
+/* Four to each power of two, from 16 ns to a minute. */
+#define KTPOOL_BUCKETS		124
 
 enum ktpool_timing {
 	KTPOOL_UNTIMED,

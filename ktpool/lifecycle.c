@@ -12,7 +12,7 @@ static bool ktpool_is_empty(struct ktpool *pool)
 	struct ktpool_lane *lane;
 	bool empty = true;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		empty &= ktpool_lane_is_empty(lane);
 		raw_spin_unlock_irq(&lane->lock);
@@ -124,7 +124,7 @@ unsigned int ktpool_shutdown_now(struct ktpool *pool)
 	ktpool_drop_ready(pool, -ESHUTDOWN);
 	ktpool_drop_armed(pool);
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		dropped += lane->stopped;
 		lane->stopped = 0;
@@ -225,7 +225,7 @@ void ktpool_abandon(struct ktpool *pool)
 	WRITE_ONCE(pool->ops.rejected, NULL);
 	WRITE_ONCE(pool->ops.terminated, NULL);
 	ktpool_close(pool, KTPOOL_STOP);
-	ktpool_for_each_lane(lane, pool)
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		ktpool_forget_tasks(lane);
 	ktpool_stop_workers(pool);
 }

@@ -87,8 +87,10 @@ long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long
 	might_sleep();
 	if (ktpool_check_pool(pool))
 		return -EINVAL;
-	if (!fn || !grain || end < start)
-		return ktpool_bad_input(pool, "parallel_for needs a function, a grain above 0 and start <= end");
+	if (!fn)
+		return ktpool_bad_input(pool, "the function of a loop is NULL");
+	if (!grain || end < start)
+		return ktpool_bad_input(pool, "a loop needs a grain above 0, and start <= end");
 	if (ktpool_run_state(pool) != KTPOOL_RUNNING)
 		return -ESHUTDOWN;
 	return start == end ? 0 : ktpool_range_share(pool, &range);

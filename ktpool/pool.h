@@ -44,8 +44,8 @@
 #include "queue.h"
 
 #define KTPOOL_BASE_NAME_SIZE	32
-#define KTPOOL_CAUSE_SIZE	160
-#define KTPOOL_RUN_HASH_BITS	6
+#define KTPOOL_CAUSE_SIZE	128
+#define KTPOOL_RUN_HASH_BITS	5
 
 struct ktpool_lane {
 	/* What every submit and every take writes, in one cache line. */
@@ -179,8 +179,11 @@ struct ktpool {
 	struct ktpool_lane lanes[];
 };
 
-#define ktpool_for_each_lane(lane, pool) \
-	for (lane = (pool)->lanes; lane < (pool)->lanes + (pool)->nr_lanes; lane++)
+/* The lane after @lane, or NULL. */
+static inline struct ktpool_lane *ktpool_lane_after(struct ktpool_lane *lane)
+{
+	return lane + 1 < lane->pool->lanes + lane->pool->nr_lanes ? lane + 1 : NULL;
+}
 
 /*
  * ctl holds the state in its top 3 bits and the number of workers in the rest.

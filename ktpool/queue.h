@@ -43,8 +43,10 @@ static inline void ktpool_queue_add(struct ktpool_queue *queue, struct ktpool_ta
 {
 	if (!ktpool_queue_lists(queue, place))
 		ktpool_queue_add_unlisted(queue, task, place);
+	else if (queue->order == KTPOOL_LIFO)
+		list_add(&task->link, &queue->list);
 	else
-		list_add(&task->link, queue->order == KTPOOL_LIFO ? &queue->list : queue->list.prev);
+		list_add_tail(&task->link, &queue->list);
 	WRITE_ONCE(queue->count, queue->count + 1);
 }
 

@@ -8,7 +8,7 @@
 
 #define KTPOOL_NAME_HASH_BITS 8
 
-DEFINE_MUTEX(ktpool_registry_lock);
+DEFINE_MUTEX(ktpool_registry_lock);				/* R */
 DEFINE_XARRAY_ALLOC1(ktpool_pools);
 static DEFINE_HASHTABLE(ktpool_names, KTPOOL_NAME_HASH_BITS);	/* R */
 static bool ktpool_frozen;					/* R */
@@ -33,7 +33,7 @@ static bool ktpool_name_is_taken(const char *name)
 /* Give a pool its id, and the first free name that its base name leads to. */
 int ktpool_reserve_name(struct ktpool *pool)
 {
-	unsigned int suffix = 0;
+	u16 suffix = 0;
 	int error;
 
 	mutex_lock(&ktpool_registry_lock);
@@ -41,8 +41,8 @@ int ktpool_reserve_name(struct ktpool *pool)
 	if (!error) {
 		strscpy(pool->name, pool->base_name, sizeof(pool->name));
 		while (ktpool_name_is_taken(pool->name)) {
-			snprintf(pool->name, sizeof(pool->name), "%s.%hu", pool->base_name,
-				 (u16)++suffix);
+			snprintf(pool->name, sizeof(pool->name), "%s.%u", pool->base_name,
+				 ++suffix);
 			cond_resched();
 		}
 		hash_add(ktpool_names, &pool->by_name, ktpool_name_hash(pool->name));

@@ -8,7 +8,6 @@
 #include "worker.h"
 
 static int ktpool_answer(struct ktpool_offer *offer, int ret)
-	__releases(&offer->lane->lock)
 {
 	ktpool_lane_unlock(offer->lane, offer->flags);
 	return ret;
@@ -22,7 +21,6 @@ static int ktpool_lost_race(struct ktpool_offer *offer)
 
 /* Unlock, but keep the pool from terminating until ktpool_end_visit(). */
 static void ktpool_begin_visit(struct ktpool_offer *offer)
-	__releases(&offer->lane->lock)
 {
 	offer->lane->visitors++;
 	raw_spin_unlock_irqrestore(&offer->lane->lock, offer->flags);
@@ -203,7 +201,7 @@ static int ktpool_discard_oldest(struct ktpool_offer *offer)
 static int ktpool_custom(struct ktpool_offer *offer, gfp_t gfp)
 {
 	struct ktpool *pool = offer->lane->pool;
-	int (*hook)(struct ktpool *, struct ktpool_task *, gfp_t) = READ_ONCE(pool->ops.rejected);
+	typeof(pool->ops.rejected) hook = READ_ONCE(pool->ops.rejected);
 
 	if (!hook || offer->state & KTPOOL_TASK_PROXY)
 		return ktpool_answer(offer, -EAGAIN);

@@ -69,7 +69,6 @@ struct ktpool_run *ktpool_guest_find(bool (*match)(struct ktpool_run *run, void 
  */
 void ktpool_guest_run(struct ktpool_lane *lane, struct ktpool_task *task, bool is_drop,
 		      unsigned long flags)
-	__releases(&lane->lock)
 {
 	struct ktpool_guest guest = { .run = { .thread = current, .is_drop = is_drop } };
 	void (*drop)(struct ktpool_task *, int) = task->drop;

@@ -73,7 +73,8 @@ static int ktpool_parse_cpus(struct ktpool_typed_change *typed, char *text)
 	if (!error)
 		return 0;
 	return ktpool_refuse(&typed->change, error == -EINVAL ? -EINVAL : -ERANGE,
-			     "cpus must be a list within %*pbl", cpumask_pr_args(cpu_possible_mask));
+			     "cpus must be a list within %*pbl",
+			     cpumask_pr_args(cpu_possible_mask));
 }
 
 /* Add the setting called @name to a change. Both texts are in lower case. */
@@ -85,7 +86,8 @@ int ktpool_parse_setting(struct ktpool_typed_change *typed, const char *name, ch
 	int error = 0;
 
 	if (!setting)
-		return ktpool_refuse(change, -EINVAL, "unknown setting; read \"settings\" for the keys");
+		return ktpool_refuse(change, -EINVAL,
+				     "unknown setting; read \"settings\" for the keys");
 
 	text = strim(text);
 	if (setting->type == KTPOOL_CPU_LIST)

@@ -58,8 +58,9 @@ static unsigned int ktpool_size_needed(struct ktpool *pool)
 	switch (ktpool_run_state(pool)) {
 	case KTPOOL_RUNNING:
 		/* Only a backlog is worth retrying for ever: an idle pool takes no wake-ups. */
-		return pool->backoff < HZ || time_after_eq(jiffies, pool->retry_at) ?
-		       max_size : clamp(ktpool_load(pool), reserve, max_size);
+		if (pool->backoff == KTPOOL_BACKOFF_MAX && time_before(jiffies, pool->retry_at))
+			return clamp(ktpool_load(pool), reserve, max_size);
+		return max_size;
 	case KTPOOL_SHUTDOWN:
 		return min(ktpool_load(pool), max_size);
 	default:
@@ -103,7 +104,7 @@ static bool ktpool_spawn_one(struct ktpool *pool)
 		ktpool_kick_all(pool);
 		return true;
 	}
-	if (delay > 0 && delay <= HZ) {
+	if (delay > 0 && delay <= KTPOOL_BACKOFF_MAX) {
 		if (error)
 			ktpool_drop_ready(pool, error);
 		ktpool_defer_for(pool, &pool->manager, delay);

@@ -25,7 +25,7 @@ void ktpool_get_stats(struct ktpool *pool, struct ktpool_stats *stats)
 	if (ktpool_check_pool(pool))
 		return;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irq(&lane->lock);
 		ktpool_add_lane_stats(stats, lane);
 		if (lane == pool->lanes) {

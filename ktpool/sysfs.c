@@ -102,9 +102,9 @@ static const char *ktpool_owner_name(struct ktpool *pool)
 }
 
 #define KTPOOL_ATTR(_name, _mode, _show, _parse)			\
-	(&(struct ktpool_attribute){					\
+	(&((struct ktpool_attribute){					\
 		{ .name = #_name, .mode = _mode }, _show, _parse	\
-	}.attr)
+	}).attr)
 #define KTPOOL_ATTR_SETTING(name)	KTPOOL_ATTR(name, 0644, setting_show, ktpool_parse_setting)
 #define KTPOOL_ATTR_RO(name)		KTPOOL_ATTR(name, 0444, name##_show, NULL)
 
@@ -185,7 +185,7 @@ static ssize_t ktpool_attr_store(struct kobject *kobj, struct attribute *attr, c
 	/* sysfs cuts a longer write to a page, and we would act on its first part. */
 	if (count >= PAGE_SIZE || strlen(buf) != count)
 		error = ktpool_refuse(&typed->change, -EINVAL,
-				      "%s takes text of less than %lu bytes", attr->name, PAGE_SIZE);
+				      "%s takes text, under %lu bytes", attr->name, PAGE_SIZE);
 	else
 		error = file->parse(typed, attr->name, typed->text);
 	error = error ? ktpool_report_refusal(pool, &typed->change, error) :

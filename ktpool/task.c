@@ -6,7 +6,7 @@
 #define KTPOOL_DISABLE_ONE	FIELD_PREP(KTPOOL_TASK_DISABLED, 1)
 
 static_assert(IS_ENABLED(CONFIG_LOCKDEP) || sizeof(struct ktpool_task) <= 64);
-static_assert(NR_CPUS <= 1 << 14, "KTPOOL_TASK_LANE is too narrow");
+static_assert(CONFIG_NR_CPUS <= 1 << 14, "KTPOOL_TASK_LANE is too narrow");
 
 void __ktpool_task_init(struct ktpool_task *task, void (*run)(struct ktpool_task *),
 			void (*drop)(struct ktpool_task *, int reason),

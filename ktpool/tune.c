@@ -11,7 +11,8 @@
 
 #define KTPOOL_TUNE_ALL		GENMASK(KTPOOL_NR_SETTINGS - 1, 0)
 #define KTPOOL_TUNE_SCHEDULING	(KTPOOL_TUNE_NICE | KTPOOL_TUNE_RT_PRIORITY | KTPOOL_TUNE_CPUS)
-#define KTPOOL_TUNE_UNLOCKED	(KTPOOL_TUNE_SCHEDULING | KTPOOL_TUNE_POLL_US | KTPOOL_TUNE_STALL_MS)
+#define KTPOOL_TUNE_UNLOCKED	(KTPOOL_TUNE_SCHEDULING | KTPOOL_TUNE_POLL_US | \
+				 KTPOOL_TUNE_STALL_MS)
 
 #define SETTING(_field, _type, _min, _max) \
 	{ #_field, _type, offsetof(struct ktpool_tuning, _field), _min, _max }
@@ -31,7 +32,7 @@ const struct ktpool_setting ktpool_settings[KTPOOL_NR_SETTINGS] = {
 	SETTING(cpus,		KTPOOL_CPU_LIST, 0, 0),
 };
 
-static_assert(KTPOOL_TUNE_CPUS == BIT(KTPOOL_NR_SETTINGS - 1));
+static_assert(KTPOOL_TUNE_CPUS >> (KTPOOL_NR_SETTINGS - 1) == 1);
 static_assert(sizeof(enum ktpool_policy) == sizeof(unsigned int));
 
 const char *const ktpool_policy_names[KTPOOL_NR_POLICIES] = {
@@ -104,7 +105,8 @@ int ktpool_check_tuning(struct ktpool_change *change)
 		return ktpool_refuse(change, -EINVAL, "core_size %u is above max_size %u",
 				     to->core_size, to->max_size);
 	if (to->cpus && !cpumask_intersects(to->cpus, cpu_possible_mask))
-		return ktpool_refuse(change, -EINVAL, "cpus: the cpumask has no CPU of this machine");
+		return ktpool_refuse(change, -EINVAL,
+				     "cpus: the cpumask has no CPU of this machine");
 	to->keep_alive_ms = to->keep_alive_ms ?: KTPOOL_DEFAULT_KEEP_ALIVE_MS;
 	return 0;
 }
@@ -132,7 +134,8 @@ static int ktpool_check_permitted(struct ktpool *pool, struct ktpool_change *cha
 		return ktpool_refuse(change, -EPERM, "policy %s is not allowed by the owner",
 				     ktpool_policy_names[to->policy]);
 	if (pool->created.eager && !to->eager)
-		return ktpool_refuse(change, -EPERM, "eager was set by the owner, and must stay on");
+		return ktpool_refuse(change, -EPERM,
+				     "eager was set by the owner, and must stay on");
 	if (pool->flags & KTPOOL_ORDERED && to->max_size > 1)
 		return ktpool_refuse(change, -EPERM, "max_size must stay 1 in an ordered pool");
 	return 0;

@@ -16,6 +16,7 @@ static bool ktpool_wake_from(struct ktpool_lane *from, struct ktpool_lane *lane)
 {
 	struct ktpool_worker *worker;
 
+	/* Only a hint: while nr_idle is not 0, the caller tries again. */
 	if (data_race(list_empty(&from->idle)))
 		return false;
 
@@ -81,7 +82,6 @@ bool ktpool_grow(struct ktpool *pool)
 
 /* Entered with the lane locked, and leaves it unlocked. Says whether a searcher is coming. */
 static bool ktpool_find_searcher(struct ktpool_lane *lane)
-	__releases(&lane->lock)
 {
 	struct ktpool *pool = lane->pool;
 	bool found;
@@ -110,7 +110,6 @@ static bool ktpool_find_searcher(struct ktpool_lane *lane)
  * and holds off the grace periods after which workers and pools are freed.
  */
 void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags)
-	__releases(&lane->lock)
 {
 	preempt_disable();
 	if (!ktpool_find_searcher(lane))
@@ -128,7 +127,7 @@ void ktpool_kick_all(struct ktpool *pool)
 	struct ktpool_lane *lane;
 	unsigned long flags;
 
-	ktpool_for_each_lane(lane, pool) {
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		raw_spin_lock_irqsave(&lane->lock, flags);
 		ktpool_lane_unlock(lane, flags);
 	}

@@ -61,9 +61,10 @@ static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 
 	if (!ktpool_lacks_searcher(lane))
 		return false;
-	/* queue.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */
-	if (ktpool_has_lanes(pool))
+	if (ktpool_has_lanes(pool)) {
+		/* queue.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */
 		smp_mb();
+	}
 	return atomic_read(&pool->nr_idle) || ktpool_size(pool) < READ_ONCE(pool->tuning.max_size);
 }
 

@@ -11,8 +11,6 @@
 #include "stop.h"
 #include "worker.h"
 
-#define KTPOOL_BACKOFF_MIN	msecs_to_jiffies(10)
-
 /* Start the lane's next task, and return its function. NULL if none can start. */
 static __always_inline ktpool_run_fn ktpool_take(struct ktpool_worker *worker,
 						 struct ktpool_lane *lane)
@@ -90,7 +88,7 @@ static __always_inline void ktpool_run_task(struct ktpool_worker *worker, ktpool
 	if (unlikely(locks > 0 || preempt_count() || rcu_preempt_depth() || irqs_disabled()))
 		ktpool_report_leak(worker, locks);
 	/* Without preemption, cond_resched() also reports the quiescent states of RCU. */
-	if (need_resched() || run->since != jiffies)
+	if (need_resched() || ktpool_ticked_since(run->since))
 		cond_resched();
 }
 
@@ -109,7 +107,7 @@ static void ktpool_work(struct ktpool_worker *worker)
 		if (worker->run.lane)
 			ktpool_run_end(&worker->run);
 
-		if (ktpool_has_lanes(pool) && unlikely(worker->tick != jiffies) && !was_free) {
+		if (ktpool_has_lanes(pool) && !was_free && ktpool_ticked_since(worker->tick)) {
 			raw_spin_unlock_irqrestore(&lane->lock, flags);
 			ktpool_rebalance(worker);
 			continue;
@@ -165,7 +163,7 @@ void ktpool_worker_failed(struct ktpool *pool, int error)
 		pr_warn_ratelimited("ktpool: %s: cannot start a worker: %pe\n", pool->name,
 				    ERR_PTR(error));
 	pool->spawn_failures++;
-	WRITE_ONCE(pool->backoff, clamp_t(unsigned long, 2 * pool->backoff, KTPOOL_BACKOFF_MIN, HZ));
+	WRITE_ONCE(pool->backoff, clamp(2 * pool->backoff, KTPOOL_BACKOFF_MIN, KTPOOL_BACKOFF_MAX));
 	pool->retry_at = jiffies + pool->backoff;
 	WRITE_ONCE(pool->spawn_error, error);
 
@@ -179,7 +177,7 @@ void ktpool_worker_failed(struct ktpool *pool, int error)
 static int ktpool_worker_start(struct ktpool_worker *worker)
 {
 	struct ktpool *pool = worker->pool;
-	int (*hook)(struct ktpool *, void **) = READ_ONCE(pool->ops.worker_start);
+	typeof(pool->ops.worker_start) hook = READ_ONCE(pool->ops.worker_start);
 	int error;
 
 	allow_kernel_signal(SIGINT);
@@ -211,7 +209,7 @@ static int ktpool_worker_start(struct ktpool_worker *worker)
 void ktpool_worker_depart(struct ktpool_worker *worker)
 {
 	struct ktpool *pool = worker->pool;
-	void (*hook)(struct ktpool *, void *) = READ_ONCE(pool->ops.worker_stop);
+	typeof(pool->ops.worker_stop) hook = READ_ONCE(pool->ops.worker_stop);
 
 	ktpool_kick_all(pool);
 

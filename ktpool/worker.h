@@ -4,6 +4,10 @@
 
 #include "wake.h"
 
+/* The pause after a worker fails to start doubles from one to the other. */
+#define KTPOOL_BACKOFF_MIN	((unsigned long)HZ / 100)
+#define KTPOOL_BACKOFF_MAX	((unsigned long)HZ)
+
 int ktpool_worker_thread(void *arg);
 void ktpool_worker_failed(struct ktpool *pool, int error);
 void ktpool_worker_depart(struct ktpool_worker *worker);

@@ -936,7 +936,7 @@ long ktpool_future_join(struct ktpool_future *future);
  * @timeout: how long to wait
  *
  * Context: May sleep.
- * Return: 0, -ETIMEDOUT, or -EINTR on a signal or a stop request.
+ * Return: 0, -ETIMEDOUT, or -EINTR on a signal or, on a worker, a stop request.
  */
 int ktpool_future_wait(struct ktpool_future *future, struct ktpool_duration timeout);
 
@@ -1057,8 +1057,8 @@ struct ktpool_future *ktpool_future_any(struct ktpool_future **futures, unsigned
  *
  * A batch returns only when every function that it started has, and cancels,
  * with a stop request, what it no longer needs. It does not use the pool's
- * policy: on a full pool it waits for room, and the pool's own worker makes the
- * call itself.
+ * policy: on a full pool it waits for room. The pool's own worker instead makes
+ * any call itself that finds no room or could never start.
  */
 
 /**
