@@ -335,21 +335,32 @@ static void bad_batch_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats()->accepted, 0);
 }
 
+static void ordered_pool_runs_no_call_inside_a_task(struct kunit *test)
+{
+	start_with(test, sized(1, 1, 2), KTPOOL_ORDERED);
+	prepare(4, false);
+	job(1)->body = invoke_all;
+	call(1);
+	AWAIT(test, !is_pending(1));
+	expect_results(test, 0, -EDEADLK);
+}
+
 static struct kunit_case cases[] = {
-	EACH_ORDER(batch_larger_than_the_queue_ignores_the_policy),
-	EACH_ORDER(worker_makes_the_calls_itself),
+	EACH_LAYOUT(batch_larger_than_the_queue_ignores_the_policy),
+	EACH_LAYOUT(worker_makes_the_calls_itself),
 	KUNIT_CASE(fatal_signal_cancels_the_rest),
 	KUNIT_CASE(shutdown_ends_a_batch),
 	KUNIT_CASE(timeout_cancels_what_has_not_started),
 	KUNIT_CASE(timeout_stops_and_waits_for_a_running_call),
-	EACH_ORDER(any_returns_the_first_success),
+	EACH_LAYOUT(any_returns_the_first_success),
 	KUNIT_CASE(any_succeeds_while_it_waits_for_room),
 	KUNIT_CASE(any_of_failures_gives_the_first_calls),
-	EACH_ORDER(parallel_for_visits_each_index_once),
-	EACH_ORDER(caller_and_worker_share_a_range),
+	EACH_LAYOUT(parallel_for_visits_each_index_once),
+	EACH_LAYOUT(caller_and_worker_share_a_range),
 	KUNIT_CASE(caller_does_all_when_the_pool_is_busy),
 	KUNIT_CASE(failure_stops_a_parallel_for),
 	KUNIT_CASE(bad_batch_is_refused),
+	KUNIT_CASE(ordered_pool_runs_no_call_inside_a_task),
 	{}
 };
 

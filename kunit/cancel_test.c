@@ -156,6 +156,7 @@ static void disable_nests(struct kunit *test)
 {
 	struct ktpool *pool = start_policy(test, 1, KTPOOL_ABORT);
 
+	make_timer(job(2));
 	enqueue(test, 2, 2);
 	for (int depth = 0; depth < 1000; depth++)
 		KUNIT_ASSERT_EQ(test, ktpool_disable_sync(pool, task(2)), !depth);
@@ -198,19 +199,55 @@ static void unbalanced_enable_warns(struct kunit *test)
 	AWAIT(test, runs(1));
 }
 
+static void disabling_too_deeply_warns(struct kunit *test)
+{
+	struct ktpool *pool = start(test, ktpool_single());
+
+	/* The count has ten bits, and must not wrap round to enabled. */
+	expect_log("ktpool: kunit: .*disabled too deeply");
+	for (int depth = 0; depth < 1024; depth++)
+		ktpool_disable_sync(pool, task(1));
+	KUNIT_EXPECT_EQ(test, submit(1), -ECANCELED);
+}
+
+static long cancel_next_two(struct job *self)
+{
+	op_cancel_sync(job(self->id + 1));
+	op_cancel_sync(job(1));
+	return drops(self->id + 1) + drops(1);
+}
+
+/* Job 3's drop is next in line, and job 1's has to wait for its run as well. */
+static void drop_may_wait_for_another_drop(struct kunit *test)
+{
+	start_policy(test, KTPOOL_HANDOFF, KTPOOL_DISCARD);
+	job(2)->drop_gated = true;
+	job(2)->on_drop = cancel_next_two;
+	enqueue(test, 2, 3);
+	enqueue(test, 1, 1);
+	release_drop(2);
+	AWAIT(test, drops(3));
+	linger();
+	release(1);
+	AWAIT(test, drops(2));
+	KUNIT_EXPECT_EQ(test, job(2)->result, 2);
+}
+
 static struct kunit_case cases[] = {
 	EACH_ORDER(cancel_frees_the_slot_at_once),
-	EACH_ORDER(wrong_pool_touches_nothing),
+	EACH_LAYOUT(wrong_pool_touches_nothing),
 	EACH_ORDER(cancel_removes_the_rerun_of_a_running_task),
-	EACH_ORDER(cancel_sync_waits_and_refuses_submits),
-	EACH_ORDER(cancel_sync_ends_a_chain),
-	EACH_ORDER(cancel_sync_waits_for_a_drop),
-	EACH_ORDER(cancel_sync_waits_for_a_caller_run),
+	EACH_LAYOUT(cancel_sync_waits_and_refuses_submits),
+	EACH_LAYOUT(cancel_sync_ends_a_chain),
+	EACH_LAYOUT(cancel_sync_waits_for_a_drop),
+	EACH_LAYOUT(cancel_sync_waits_for_a_caller_run),
 	KUNIT_CASE(two_cancellers_on_one_cpu_both_sleep),
 	KUNIT_CASE(cancel_sync_on_itself_cancels_and_warns),
 	KUNIT_CASE(disable_nests),
 	KUNIT_CASE(disable_waits_for_the_run),
 	KUNIT_CASE(unbalanced_enable_warns),
+	KUNIT_CASE(disabling_too_deeply_warns),
+	EACH_LAYOUT(drop_may_wait_for_another_drop),
 	{}
 };
 

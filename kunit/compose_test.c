@@ -300,15 +300,39 @@ static void bad_composition_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats()->accepted, 0);
 }
 
+#define FAN_WIDTH 300
+
+static long count_stage(long value, void *arg)
+{
+	return atomic_inc_return(&fx->count);
+}
+
+static void wide_fan_out_and_in(struct kunit *test)
+{
+	struct ktpool_future **stages = kunit_kcalloc(test, FAN_WIDTH, sizeof(*stages), GFP_KERNEL);
+
+	KUNIT_ASSERT_NOT_NULL(test, stages);
+	start(test, sized(2, 2, 1));
+	promise(0);
+	for (int i = 0; i < FAN_WIDTH; i++)
+		stages[i] = ktpool_future_then(future(0), fx->pool, count_stage, NULL, GFP_KERNEL);
+	keep(1, ktpool_future_all(stages, FAN_WIDTH, GFP_KERNEL));
+	for (int i = 0; i < FAN_WIDTH; i++)
+		ktpool_future_put(stages[i]);
+	KUNIT_EXPECT_TRUE(test, from_irq(op_complete, 0));
+	EXPECT_FUTURE(test, 1, SUCCEEDED, 0);
+	KUNIT_EXPECT_EQ(test, atomic_read(&fx->count), FAN_WIDTH);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(first_completion_wins),
 	KUNIT_CASE(abandoned_promise_cancels_its_dependents),
-	EACH_ORDER(values_flow_through_stages),
+	EACH_LAYOUT(values_flow_through_stages),
 	KUNIT_CASE(failure_skips_then_and_reaches_handle),
 	KUNIT_CASE(cancelled_stage_is_not_done_before_its_input),
 	EACH_ORDER(ready_stage_is_never_rejected),
-	EACH_ORDER(stage_that_is_ready_too_late_is_cancelled),
-	EACH_ORDER(drain_follows_stages),
+	EACH_LAYOUT(stage_that_is_ready_too_late_is_cancelled),
+	EACH_LAYOUT(drain_follows_stages),
 	KUNIT_CASE_SLOW(long_chain_runs_in_constant_stack),
 	KUNIT_CASE_SLOW(long_chain_fails_in_constant_stack),
 	KUNIT_CASE_SLOW(long_chain_of_joins_needs_no_pool),
@@ -317,6 +341,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(one_input_may_appear_twice),
 	KUNIT_CASE(cancelled_join_leaves_its_inputs_alone),
 	KUNIT_CASE(bad_composition_is_refused),
+	KUNIT_CASE(wide_fan_out_and_in),
 	{}
 };
 

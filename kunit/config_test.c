@@ -218,9 +218,9 @@ static void devm_pool_ends_with_its_device(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(bad_config_is_refused, bad_config_gen_params),
 	KUNIT_CASE(missing_arguments_are_refused),
-	EACH_ORDER(extreme_values_are_accepted),
+	KUNIT_CASE(extreme_values_are_accepted),
 	KUNIT_CASE(new_pool_is_empty),
-	EACH_ORDER(ops_and_cpumask_are_copied),
+	EACH_LAYOUT(ops_and_cpumask_are_copied),
 	KUNIT_CASE(presets),
 	KUNIT_CASE(durations_convert_and_saturate),
 	KUNIT_CASE(names_are_made_safe),

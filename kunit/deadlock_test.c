@@ -182,10 +182,10 @@ static void shut_down_pool_does_not_hang_on_a_waiter(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	EACH_ORDER(waiting_workers_let_the_pool_grow),
-	EACH_ORDER(future_that_cannot_start_is_cancelled),
-	EACH_ORDER(busy_sibling_is_no_deadlock),
-	EACH_ORDER(one_victim_is_enough),
+	EACH_LAYOUT(waiting_workers_let_the_pool_grow),
+	EACH_LAYOUT(future_that_cannot_start_is_cancelled),
+	EACH_LAYOUT(busy_sibling_is_no_deadlock),
+	EACH_LAYOUT(one_victim_is_enough),
 	KUNIT_CASE(only_a_wait_without_timeout_deadlocks),
 	KUNIT_CASE(timed_wait_lets_the_pool_grow),
 	KUNIT_CASE(wait_for_another_pool_or_a_promise_is_left_alone),

@@ -39,7 +39,7 @@ struct job {
 	op_t on_drop;			/* runs after the drop's gate, likewise */
 	int permits;			/* how many runs may pass the gate */
 	bool drop_gated;
-	bool is_promise;
+	bool is_timer, is_promise;
 
 	atomic_t starts, ends, drops, inside;
 	long input;			/* what it was given as a stage */
@@ -119,8 +119,8 @@ __maybe_unused KUNIT_ARRAY_PARAM_DESC(layout, layouts, name);
 /* Runs a case once for each order, which sized() then puts in its configuration. */
 #define EACH_ORDER(fn) KUNIT_CASE_PARAM(fn, order_gen_params)
 
-/* The same for a slow case: once with one shared queue, and once with one for each CPU. */
-#define EACH_LAYOUT(fn) KUNIT_CASE_PARAM_ATTR(fn, layout_gen_params, { .speed = KUNIT_SPEED_SLOW })
+/* The same, but only for one shared queue and for a queue on each CPU. */
+#define EACH_LAYOUT(fn) KUNIT_CASE_PARAM(fn, layout_gen_params)
 
 /* Waiting */
 
@@ -174,14 +174,9 @@ static inline struct job *job(int id)
 	return &fx->jobs[id];
 }
 
-static inline struct ktpool_timer *timer(int id)
-{
-	return &job(id)->timer;
-}
-
 static inline struct ktpool_task *task(int id)
 {
-	return &timer(id)->task;
+	return &job(id)->timer.task;
 }
 
 static inline struct ktpool_future *future(int id)
@@ -209,6 +204,8 @@ struct job *more_jobs(struct kunit *test, unsigned int n);
 void job_run(struct ktpool_task *task);
 long job_call(void *job);
 long job_stage(long input, void *job);
+struct ktpool_timer *make_timer(struct job *job);
+struct ktpool_timer *timer(int id);
 void remove_drop(int id);
 void reset_jobs(void);
 

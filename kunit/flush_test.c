@@ -230,20 +230,41 @@ static void system_pool_cannot_be_waited_for_or_ended(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(1), 1);
 }
 
+static long submit_and_flush_next(struct job *self)
+{
+	return op_submit_next(self) ?: op_flush_task(job(self->id + 1)) ?: runs(self->id + 1);
+}
+
+static void task_may_flush_a_sibling_that_can_start(struct kunit *test)
+{
+	for (int workers = 2; workers >= 1; workers--) {
+		start(test, ktpool_fixed(workers));
+		job(1)->body = submit_and_flush_next;
+		if (workers == 1)
+			expect_endless_wait();
+		enqueue(test, 1, 1);
+		AWAIT(test, runs(1) && runs(2));
+		KUNIT_EXPECT_EQ(test, job(1)->result, workers - 1);
+		finish();
+		reset_jobs();
+	}
+}
+
 static struct kunit_case cases[] = {
-	EACH_ORDER(flush_waits_for_earlier_tasks_only),
+	EACH_LAYOUT(flush_waits_for_earlier_tasks_only),
 	EACH_ORDER(flush_waits_for_queued_tasks),
-	EACH_ORDER(cancel_ends_a_flush),
-	EACH_ORDER(flushes_outrun_an_endless_chain),
-	EACH_ORDER(drain_follows_a_chain),
-	EACH_ORDER(flush_task_waits_for_both_runs_and_no_others),
+	EACH_LAYOUT(cancel_ends_a_flush),
+	EACH_LAYOUT(flushes_outrun_an_endless_chain),
+	EACH_LAYOUT(drain_follows_a_chain),
+	EACH_LAYOUT(flush_task_waits_for_both_runs_and_no_others),
 	KUNIT_CASE(cancelling_the_rerun_leaves_flush_task_waiting),
-	EACH_ORDER(flushes_wait_for_a_drop),
-	EACH_ORDER(flushes_wait_for_a_caller_run),
-	EACH_ORDER(flushes_ignore_a_timer_that_is_not_due),
+	EACH_LAYOUT(flushes_wait_for_a_drop),
+	EACH_LAYOUT(flushes_wait_for_a_caller_run),
+	EACH_LAYOUT(flushes_ignore_a_timer_that_is_not_due),
 	KUNIT_CASE_PARAM(wait_for_oneself_warns_and_returns, own_wait_gen_params),
 	KUNIT_CASE_PARAM(wait_from_a_drop_warns_and_returns, own_wait_gen_params),
 	KUNIT_CASE(system_pool_cannot_be_waited_for_or_ended),
+	KUNIT_CASE(task_may_flush_a_sibling_that_can_start),
 	{}
 };
 

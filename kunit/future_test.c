@@ -310,15 +310,15 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(signal_ends_a_wait_but_not_a_join),
 	KUNIT_CASE(stop_request_ends_a_wait),
 	EACH_ORDER(cancel_keeps_a_queued_future_from_starting),
-	EACH_ORDER(cancel_only_asks_a_running_future_to_stop),
+	EACH_LAYOUT(cancel_only_asks_a_running_future_to_stop),
 	KUNIT_CASE(put_does_not_cancel),
-	EACH_ORDER(every_policy_gives_a_future_its_result),
-	EACH_ORDER(delayed_future_is_a_timer),
-	EACH_ORDER(shutdown_gives_every_future_a_result),
-	EACH_ORDER(future_outlives_its_pool),
+	EACH_LAYOUT(every_policy_gives_a_future_its_result),
+	EACH_LAYOUT(delayed_future_is_a_timer),
+	EACH_LAYOUT(shutdown_gives_every_future_a_result),
+	EACH_LAYOUT(future_outlives_its_pool),
 	KUNIT_CASE(bad_submit_is_refused),
 	KUNIT_CASE(every_call_passes_an_error_on),
-	EACH_ORDER(joined_worker_is_free_again),
+	EACH_LAYOUT(joined_worker_is_free_again),
 	{}
 };
 

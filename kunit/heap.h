@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* Watches the slab allocations of the case's thread, and whoever frees them. */
+/*
+ * Watches the slab allocations of the case's thread, and whoever frees them.
+ * Bulk frees have no tracepoint, so what goes by kvfree_rcu() stays live here.
+ */
 #ifndef KTPOOL_KUNIT_HEAP_H
 #define KTPOOL_KUNIT_HEAP_H
 

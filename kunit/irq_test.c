@@ -45,7 +45,7 @@ static long make_every_call(struct job *unused)
 	struct ktpool_duration now = ktpool_ns(0);
 	struct ktpool *pool = fx->pool;
 
-	ktpool_timer_init(timer(1), job_run, NULL);
+	ktpool_task_init(task(1), job_run, NULL);
 	ktpool_task_set_priority(task(1), 1);
 	ktpool_enable(pool, task(2));
 	if (!ktpool_queue(pool, task(1)))
@@ -140,10 +140,10 @@ static void future_follows_kmallocs_rules(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	EACH_ORDER(interrupt_starts_and_wakes_a_worker),
-	EACH_ORDER(interrupt_meets_every_policy),
-	EACH_ORDER(cancel_from_an_interrupt_wakes_a_submitter),
-	EACH_ORDER(task_and_timer_calls_work),
+	EACH_LAYOUT(interrupt_starts_and_wakes_a_worker),
+	EACH_LAYOUT(interrupt_meets_every_policy),
+	EACH_LAYOUT(cancel_from_an_interrupt_wakes_a_submitter),
+	EACH_LAYOUT(task_and_timer_calls_work),
 	KUNIT_CASE(interrupt_completes_and_frees_a_promise),
 	KUNIT_CASE(interrupt_abandons_a_promise),
 	KUNIT_CASE(future_follows_kmallocs_rules),

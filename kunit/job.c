@@ -107,12 +107,26 @@ static void job_drop(struct ktpool_task *task, int reason)
 void job_init(struct job *job, int id)
 {
 	*job = (struct job){ .id = id, .permits = INT_MAX, .result = id };
-	ktpool_timer_init(&job->timer, job_run, job_drop);
+	ktpool_task_init(&job->timer.task, job_run, job_drop);
+}
+
+/* A job is a plain task until it is first used as a timer, and must be idle then. */
+struct ktpool_timer *make_timer(struct job *job)
+{
+	if (!job->is_timer)
+		ktpool_timer_init(&job->timer, job_run, job_drop);
+	job->is_timer = true;
+	return &job->timer;
+}
+
+struct ktpool_timer *timer(int id)
+{
+	return make_timer(job(id));
 }
 
 void remove_drop(int id)
 {
-	ktpool_timer_init(timer(id), job_run, NULL);
+	ktpool_task_init(task(id), job_run, NULL);
 }
 
 /* Forgets all that the jobs have done. None may be pending or running. */

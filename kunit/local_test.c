@@ -145,6 +145,19 @@ static void flush_and_shutdown_cover_all_cpus(struct kunit *test)
 	outcome(test, flusher);
 }
 
+static void task_follows_its_submitter(struct kunit *test)
+{
+	start_local(test, num_online_cpus(), 4, KTPOOL_ABORT);
+	enqueue_alternating(test, 1, 1);
+	finish();
+	move_to(test, near_cpu());
+	AWAIT(test, workers_asleep());
+	KUNIT_EXPECT_EQ(test, ktpool_execute_many(fx->pool, &(struct ktpool_task *){ task(1) }, 1,
+						  GFP_KERNEL), 1);
+	finish();
+	KUNIT_EXPECT_EQ(test, job(1)->cpu, near_cpu());
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(task_runs_on_the_submitting_cpu),
 	KUNIT_CASE(one_submitter_uses_every_worker),
@@ -155,6 +168,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(eviction_reaches_another_cpus_task),
 	KUNIT_CASE(rerun_from_another_cpu_waits_for_the_run),
 	KUNIT_CASE(flush_and_shutdown_cover_all_cpus),
+	KUNIT_CASE(task_follows_its_submitter),
 	{}
 };
 

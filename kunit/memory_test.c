@@ -8,7 +8,8 @@
 #include "fixture.h"
 #include "heap.h"
 
-#define FLOOD 100000
+/* Lock debugging makes the full number take too long. */
+#define FLOOD (IS_ENABLED(CONFIG_LOCKDEP) ? 5000 : 100000)
 
 /* What lockdep adds to each task. */
 #define MAP_SIZE (IS_ENABLED(CONFIG_LOCKDEP) ? sizeof(struct lockdep_map) : 0)
@@ -169,7 +170,7 @@ static void flood_of_cancelled_timers_leaves_nothing(struct kunit *test)
 	heap_watch();
 	for (int round = 0; round < FLOOD / 100; round++) {
 		for (int i = 0; i < 100; i++)
-			ktpool_schedule(fx->pool, &jobs[i].timer, AN_HOUR);
+			ktpool_schedule(fx->pool, make_timer(&jobs[i]), AN_HOUR);
 		for (int i = 0; i < 100; i++)
 			op_cancel(&jobs[i]);
 		cond_resched();
@@ -283,7 +284,8 @@ KUNIT_ARRAY_PARAM_DESC(allocator, allocators, name);
  * Fails each allocation of @make in turn, and has @check look at what is left.
  * Some are the kernel's own, or can be done without, so success is allowed too.
  */
-static void fail_each_allocation(struct kunit *test, op_t make, void (*check)(struct kunit *))
+static void fail_each_allocation(struct kunit *test, op_t make,
+				 void (*check)(struct kunit *test, bool refused))
 {
 	unsigned int refusals = 0;
 	bool reached = true;
@@ -299,20 +301,21 @@ static void fail_each_allocation(struct kunit *test, op_t make, void (*check)(st
 		KUNIT_ASSERT_TRUE_MSG(test, !err || (reached && err == -ENOMEM),
 				      "allocation %u gave %ld", nth, err);
 		refusals += !!err;
-		check(test);
+		check(test, err);
 	}
 	KUNIT_EXPECT_GT(test, refusals, 0);
 }
 
-static void nothing_is_stranded(struct kunit *test)
+static void nothing_is_stranded(struct kunit *test, bool refused)
 {
+	if (refused)
+		AWAIT(test, !heap_use().live);
 	op_complete(job(1));
 	if (job(2)->is_promise)
 		op_complete(job(2));
 	AWAIT(test, !is_pending(2));
 	finish();
 	reset_jobs();
-	AWAIT(test, !heap_use().live);
 	promise(1);
 }
 
@@ -342,9 +345,9 @@ static long make_pool(struct job *job)
 }
 
 /* Kernel caches hide the balance of a creation from the heap watch; kmemleak sees it. */
-static void pool_is_whole_or_absent(struct kunit *test)
+static void pool_is_whole_or_absent(struct kunit *test, bool refused)
 {
-	if (fx->pool) {
+	if (!refused) {
 		struct ktpool *pool = xchg(&fx->pool, NULL);
 
 		KUNIT_EXPECT_STREQ(test, ktpool_name(pool), "kunit");

@@ -117,7 +117,7 @@ static void due_timer_joins_the_queue(struct kunit *test)
 	struct ktpool *pool = start_policy(test, KTPOOL_UNBOUNDED, KTPOOL_ABORT);
 
 	enqueue(test, 2, 2);
-	ktpool_task_set_priority(task(3), 1);
+	ktpool_task_set_priority(&timer(3)->task, 1);
 	KUNIT_EXPECT_EQ(test, ktpool_schedule(pool, timer(3), ktpool_ms(1)), 0);
 	AWAIT(test, !stats()->scheduled);
 	enqueue(test, 4, 4);

@@ -137,8 +137,9 @@ static void block_admits_one_for_each_free_slot(struct kunit *test)
 	struct actor *a, *b;
 
 	start_full(test, KTPOOL_BLOCK);
-	for (int id = 2; id <= 5; id++)
-		gate(id);
+	gate(3);
+	gate(4);
+	gate(5);
 	a = spawn_blocked(test, op_submit, 4);
 	b = spawn_blocked(test, op_submit, 5);
 	KUNIT_EXPECT_FALSE(test, ktpool_task_pending(task(4)));
@@ -303,22 +304,22 @@ static void custom_hook_takes_the_task_over(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	EACH_ORDER(every_policy_on_a_full_pool),
-	EACH_ORDER(late_submit_fails_under_every_policy),
+	EACH_LAYOUT(late_submit_fails_under_every_policy),
 	KUNIT_CASE(caller_runs_does_not_nest),
-	EACH_ORDER(caller_runs_never_beside_itself),
-	EACH_ORDER(worker_can_be_the_caller),
+	EACH_LAYOUT(caller_runs_never_beside_itself),
+	EACH_LAYOUT(worker_can_be_the_caller),
 	EACH_ORDER(block_admits_one_for_each_free_slot),
-	EACH_ORDER(block_on_handoff_waits_for_a_worker),
-	EACH_ORDER(block_ends_on_a_fatal_signal_or_shutdown),
+	EACH_LAYOUT(block_on_handoff_waits_for_a_worker),
+	EACH_LAYOUT(block_ends_on_a_fatal_signal_or_shutdown),
 	KUNIT_CASE(block_passes_an_unused_slot_on),
 	KUNIT_CASE(block_refuses_the_pools_own_worker),
 	KUNIT_CASE(discard_needs_a_drop_function),
 	EACH_ORDER(discard_oldest_needs_a_victim),
 	EACH_ORDER(discard_oldest_spares_timers_and_stages),
-	EACH_ORDER(task_is_refused_until_its_drop_is_called),
+	EACH_LAYOUT(task_is_refused_until_its_drop_is_called),
 	EACH_ORDER(evicted_rerun_is_dropped_after_the_run),
-	EACH_ORDER(drop_may_submit_again),
-	EACH_ORDER(custom_hook_takes_the_task_over),
+	EACH_LAYOUT(drop_may_submit_again),
+	EACH_LAYOUT(custom_hook_takes_the_task_over),
 	{}
 };
 

@@ -220,17 +220,17 @@ static void user_space_cannot_ask_a_task_to_stop(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	EACH_ORDER(shutdown_runs_what_was_accepted),
+	EACH_LAYOUT(shutdown_runs_what_was_accepted),
 	EACH_ORDER(shutdown_now_returns_the_queue_and_interrupts),
-	EACH_ORDER(shutdown_now_follows_shutdown),
+	EACH_LAYOUT(shutdown_now_follows_shutdown),
 	EACH_ORDER(rerun_is_dropped_after_the_run),
-	EACH_ORDER(termination_waits_for_a_caller_run),
-	EACH_ORDER(termination_waits_for_a_drop),
+	EACH_LAYOUT(termination_waits_for_a_caller_run),
+	EACH_LAYOUT(termination_waits_for_a_drop),
 	KUNIT_CASE(terminated_hook_runs_once_while_tidying),
 	KUNIT_CASE(await_termination_takes_any_timeout),
 	KUNIT_CASE(task_may_shut_its_own_pool_down),
-	EACH_ORDER(destroy_runs_the_queue_and_drops_timers),
-	EACH_ORDER(task_outlives_its_pool),
+	EACH_LAYOUT(destroy_runs_the_queue_and_drops_timers),
+	EACH_LAYOUT(task_outlives_its_pool),
 	KUNIT_CASE(user_space_cannot_ask_a_task_to_stop),
 	{}
 };

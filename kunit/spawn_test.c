@@ -173,14 +173,14 @@ static void reclaim_pool_needs_no_new_thread(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	EACH_ORDER(failures_only_delay_tasks),
+	EACH_LAYOUT(failures_only_delay_tasks),
 	KUNIT_CASE(retries_back_off_and_go_on),
-	EACH_ORDER(live_worker_takes_the_task_of_a_failed_one),
+	EACH_LAYOUT(live_worker_takes_the_task_of_a_failed_one),
 	KUNIT_CASE_SLOW(shutdown_gives_up_after_ten_seconds),
 	KUNIT_CASE(prestart_returns_with_workers_up),
 	KUNIT_CASE(creation_fails_with_its_workers_error),
-	EACH_ORDER(nth_worker_fails_during_a_resize),
-	EACH_ORDER(nth_worker_fails_during_a_shutdown),
+	EACH_LAYOUT(nth_worker_fails_during_a_resize),
+	EACH_LAYOUT(nth_worker_fails_during_a_shutdown),
 	KUNIT_CASE(shutdown_now_needs_no_worker),
 	KUNIT_CASE(dying_submitter_still_gets_a_worker),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),

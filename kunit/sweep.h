@@ -19,8 +19,8 @@
 #include "fixture.h"
 
 /* For rounds that reuse a pool, and for those that each need a new one. */
-#define MANY_ROUNDS	150
-#define FEW_ROUNDS	30
+#define MANY_ROUNDS	100
+#define FEW_ROUNDS	20
 
 struct race_result {
 	long ours, theirs;

@@ -103,7 +103,7 @@ static void guarantees_hold_pool_by_pool(struct kunit *test)
 
 static long schedule_now(struct job *job)
 {
-	return ktpool_schedule(fx->pool, &job->timer, ktpool_ns(0));
+	return ktpool_schedule(fx->pool, make_timer(job), ktpool_ns(0));
 }
 
 static void task_at_a_recycled_address_is_another(struct kunit *test)
@@ -116,7 +116,8 @@ static void task_at_a_recycled_address_is_another(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, ways[i / 2](job(1)), 0);
 		AWAIT(test, starts(1));
 
-		ktpool_timer_init(timer(1), job_run, NULL);
+		job(1)->is_timer = false;
+		ktpool_task_init(task(1), job_run, NULL);
 		outcome(test, spawn(test, op_flush_task, 1));
 		KUNIT_EXPECT_EQ(test, ways[i % 2](job(1)), 0);
 		AWAIT(test, starts(1) == 2);
@@ -223,14 +224,14 @@ static void system_pool_runs_tasks_side_by_side(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_submit_is_refused),
-	EACH_ORDER(pending_lasts_until_the_run_starts),
+	EACH_LAYOUT(pending_lasts_until_the_run_starts),
 	KUNIT_CASE(refused_task_can_go_elsewhere),
 	EACH_ORDER(task_never_runs_beside_itself),
 	KUNIT_CASE(rerun_keeps_its_place_in_an_ordered_pool),
-	EACH_ORDER(guarantees_hold_pool_by_pool),
-	EACH_ORDER(task_at_a_recycled_address_is_another),
-	EACH_ORDER(task_may_resubmit_itself),
-	EACH_ORDER(run_and_drop_may_free_the_task),
+	EACH_LAYOUT(guarantees_hold_pool_by_pool),
+	EACH_LAYOUT(task_at_a_recycled_address_is_another),
+	EACH_LAYOUT(task_may_resubmit_itself),
+	EACH_LAYOUT(run_and_drop_may_free_the_task),
 	KUNIT_CASE(thread_knows_its_pool),
 	KUNIT_CASE(system_pool_runs_tasks_side_by_side),
 	{}

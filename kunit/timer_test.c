@@ -111,6 +111,7 @@ static void bad_timer_is_refused(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ktpool_schedule(pool, NULL, AN_HOUR), -EINVAL);
 	KUNIT_EXPECT_EQ(test, ktpool_schedule(pool, zeroed, AN_HOUR), -EINVAL);
 	KUNIT_EXPECT_EQ(test, ktpool_reschedule(pool, zeroed, AN_HOUR), -EINVAL);
+	KUNIT_EXPECT_EQ(test, ktpool_schedule(pool, &job(2)->timer, AN_HOUR), -EINVAL);
 	KUNIT_EXPECT_EQ(test, ktpool_schedule(NULL, timer(1), AN_HOUR), -EINVAL);
 	KUNIT_EXPECT_EQ(test, stats()->accepted, 0);
 }
@@ -168,6 +169,7 @@ static void reschedule_arms_or_moves(struct kunit *test)
 
 	/* It moves a timer that is due already, and one that was submitted as a task. */
 	KUNIT_EXPECT_EQ(test, move(3, ktpool_ns(0)), 0);
+	make_timer(job(4));
 	enqueue(test, 4, 4);
 	AWAIT(test, !stats()->scheduled);
 	KUNIT_EXPECT_EQ(test, move(3, AN_HOUR), KTPOOL_ALREADY_PENDING);
@@ -180,6 +182,7 @@ static void reschedule_arms_or_moves(struct kunit *test)
 static void timer_due_during_its_own_run_waits_for_it(struct kunit *test)
 {
 	start(test, sized(2, 2, 1));
+	make_timer(job(1));
 	occupy(test, 1, 1);
 	KUNIT_EXPECT_EQ(test, arm(1, ktpool_ms(1)), 0);
 	AWAIT(test, !stats()->scheduled);
@@ -376,25 +379,41 @@ static void shutdown_now_drops_a_running_series_afterwards(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(1), 1);
 }
 
+static void many_timers_fall_due_at_once(struct kunit *test)
+{
+	struct job *jobs = more_jobs(test, 200);
+	ktime_t due;
+
+	start(test, sized(1, 1, 1));
+	due = ktime_add_ms(ktime_get(), 50);
+	for (int i = 0; i < 200; i++)
+		KUNIT_ASSERT_EQ(test, ktpool_schedule(fx->pool, make_timer(&jobs[i]),
+						      ktpool_ns(due - ktime_get())), 0);
+	AWAIT(test, stats()->completed == 200);
+	for (int i = 0; i < 200; i++)
+		KUNIT_EXPECT_GE(test, jobs[i].started_at, due);
+}
+
 static struct kunit_case cases[] = {
-	EACH_ORDER(timers_are_never_early),
+	EACH_LAYOUT(timers_are_never_early),
 	EACH_ORDER(earliest_deadline_runs_first),
 	KUNIT_CASE(extreme_delays),
 	KUNIT_CASE(shortest_period_leaves_room_for_others),
 	KUNIT_CASE(bad_timer_is_refused),
-	EACH_ORDER(armed_timer_is_pending_and_keeps_its_deadline),
-	EACH_ORDER(timer_takes_no_slot_and_is_never_rejected),
-	EACH_ORDER(due_timers_fill_the_core),
+	EACH_LAYOUT(armed_timer_is_pending_and_keeps_its_deadline),
+	EACH_LAYOUT(timer_takes_no_slot_and_is_never_rejected),
+	EACH_LAYOUT(due_timers_fill_the_core),
 	EACH_ORDER(reschedule_arms_or_moves),
-	EACH_ORDER(timer_due_during_its_own_run_waits_for_it),
-	EACH_ORDER(flush_timer_runs_it_now),
+	EACH_LAYOUT(timer_due_during_its_own_run_waits_for_it),
+	EACH_LAYOUT(flush_timer_runs_it_now),
 	KUNIT_CASE_SLOW(fixed_delay_rests_after_each_run),
 	KUNIT_CASE_SLOW(fixed_rate_skips_and_keeps_its_phase),
-	EACH_ORDER(series_is_pending_while_it_runs),
-	EACH_ORDER(series_may_cancel_and_free_itself),
-	EACH_ORDER(rescheduled_series_keeps_its_period),
-	EACH_ORDER(shutdown_keeps_one_shots_and_drops_series),
-	EACH_ORDER(shutdown_now_drops_a_running_series_afterwards),
+	EACH_LAYOUT(series_is_pending_while_it_runs),
+	EACH_LAYOUT(series_may_cancel_and_free_itself),
+	EACH_LAYOUT(rescheduled_series_keeps_its_period),
+	EACH_LAYOUT(shutdown_keeps_one_shots_and_drops_series),
+	EACH_LAYOUT(shutdown_now_drops_a_running_series_afterwards),
+	EACH_LAYOUT(many_timers_fall_due_at_once),
 	{}
 };
 

@@ -90,7 +90,7 @@ static void sweep_waiter(struct kunit *test, op_t wait)
 {
 	start(test, sized(1, 1, 1));
 	job(0)->body = wait;
-	for_each_round(test, FEW_ROUNDS * 2) {
+	for_each_round(test, MANY_ROUNDS) {
 		if (wait == op_join)
 			call_gated(test, 1);
 		else
