@@ -1,0 +1,197 @@
+# shellcheck shell=dash
+# SPDX-License-Identifier: GPL-2.0
+# vm: -k stock -M tests/modules/load -f tests/modules/load/load.sh -p tools/ktpoolctl/ktpoolctl
+#
+# ktpoolctl against the module: a bad night from start to end, then each command's
+# errors. The night's output is left in /out/night. tests/host/udev.sh has top.
+
+# shellcheck source=tests/modules/load/load.sh
+. /files/load.sh
+
+CONF=/etc/ktpool/pools.conf
+
+# ctl ARG...: the output, spacing aside, goes to /tmp/said. It must succeed.
+ctl() {
+	ktpoolctl "$@" >/tmp/raw || fail "ktpoolctl $* failed"
+	printf '# ktpoolctl %s\n' "$*" | cat - /tmp/raw >>/tmp/transcript
+	sed -E 's/ +/ /g; s/^ | $//g' /tmp/raw >/tmp/said
+}
+
+said() { check "$1" has /tmp/said "$2"; }
+
+# refuses WHAT REGEX COMMAND...: with status 1 and that one line.
+refuses() {
+	local what="$1" regex="$2" said
+
+	shift 2
+	said=$("$@" 2>&1)
+	echo "$? $said" | paste -sd '|' >/tmp/said
+	said "$what" "^1 ktpoolctl: $regex\$"
+}
+
+start_service() {
+	load create io core=2 max=4 capacity=64 allow=$((1 << CALLER_RUNS))
+	load create events core=1 max=2
+}
+
+rejecting() { ! is io rejected 0; }
+no_backlog() { is io queued 0 && is io limited_by none; }
+
+# A task of 300 ms comes every 50 ms, which takes six workers.
+test_bad_night() {
+	local advice rejected
+
+	start_service
+	load sleep events n=20 ms=1
+	expect 'ktpool: io: saturated: .* at max_size 4 and queue_capacity 64, the latest load_sleep'
+	load feed io period=50 ms=300
+	load sleep io n=56 ms=300
+	check "the pool starts to reject" wait_for 30 rejecting
+
+	ctl list
+	said "list finds the pool" '^io ktpool_load running [34] 4 4 [56][0-9] [1-9][0-9]* [^ ]+ max_size$'
+	said "and clears its neighbour" '^events ktpool_load running 0 1 2 0 0 [^ ]+ none$'
+	check "in 80 columns" [ "$(wc -L </tmp/raw)" -le 80 ]
+	ctl show io
+	if has_debugfs; then
+		said "show finds the function" '^[34] [0-9.]+m?s [0-9]+ [56][0-9] load_sleep \[ktpool_load\]$'
+		said "and draws its run time" '^268ms 537ms [0-9]+ #{50}$'
+	fi
+	said "and the setting" '^Limited by max_size'
+	advice=$(sed -n 's/^Try: ktpoolctl set //p' /tmp/said)
+	check_eq "and what to raise" "io core_size=8 max_size=8" "$advice"
+
+	# shellcheck disable=SC2086
+	ctl set $advice
+	said "set reports the change" '^io: max_size 4 -> 8$'
+	check "the backlog clears under the same load" wait_for 60 no_backlog
+	read -r rejected <$SYS/io/rejected
+	sleep 1
+	ctl list
+	said "and the rejections end" "^io ktpool_load running [1-8] 8 8 [0-9] $rejected "
+
+	ctl set --save io max_size=8
+	cat $CONF >>/tmp/transcript
+	dmesg | grep '] ktpool: io' >>/tmp/transcript
+	cp /tmp/transcript /out/night
+
+	rmmod ktpool_load ktpool
+	load_modules
+	start_service
+	check "a new pool starts as it was created" is io size_range '2 4'
+	ctl apply
+	check "apply restores both sizes" is io size_range '8 8'
+}
+
+test_set() {
+	local before
+
+	ctl set io size_range='1 2' Policy=CALLER_RUNS eager=on keep_alive_ms=0 nice=-3 cpus=0
+	said "set shows a value as the kernel took it" '^io: eager 0 -> 1$'
+	said "and one that did not change" '^io: keep_alive_ms stays 60000$'
+	check "set reaches sysfs" is io policy 'abort [caller_runs]'
+
+	before=$(cat $SYS/io/settings $CONF)
+	refuses "set explains a range" 'io: .*max_size.*4096.*; nothing was changed' \
+		ktpoolctl set io nice=5 max_size=5000
+	refuses "set explains a bad word" 'io: eager must be 0 or 1; nothing was changed' \
+		ktpoolctl set io nice=5 eager=maybe
+	refuses "set --save explains a ban" 'io: .*discard.*; nothing was changed' \
+		ktpoolctl set --save io nice=5 policy=discard
+	refuses "set needs root" 'io: permission denied: only root may change a pool; nothing was changed' \
+		as_nobody 'ktpoolctl set io nice=5'
+	refuses "set needs a pool" "there is no pool named 'oi'; see 'ktpoolctl list'" \
+		ktpoolctl set oi nice=5
+	mount --bind /etc/ktpool /etc/ktpool
+	mount -o remount,bind,ro /etc/ktpool
+	refuses "what cannot be saved is undone" \
+		"cannot write $CONF: Read-only file system; nothing was changed" \
+		ktpoolctl set --save io nice=5 max_size=9
+	umount /etc/ktpool
+	check_eq "none of those changed the pool or the file" "$before" "$(cat $SYS/io/settings $CONF)"
+}
+
+test_apply() {
+	printf '%s\r\n' '[events]' 'poll_us = 7' 'nice = 99' 'stall_ms = 5' '' '[IO]' ' Nice=11' >$CONF
+	refuses "apply names the line of a refused value" \
+		"$CONF:3: events: .*nice.*; the pool was not changed\\|io: nice=11" ktpoolctl apply
+	check "that pool stays as it was" is events poll_us 20
+	check "and the other is tuned" is io nice 11
+	refuses "apply needs root" "$CONF:7: io: permission denied.*" as_nobody 'ktpoolctl apply io'
+	rm $CONF
+}
+
+test_other_views() {
+	load hold io n=70
+	wait_for 20 is io active 2
+	ctl list --json
+	said "list --json" '^"limited_by": "max_size",$'
+	ctl metrics
+	said "metrics" '^ktpool_rejected_total\{pool="io"\} 4$'
+	has_debugfs || return
+	said "metrics from debugfs" '^ktpool_queue_wait_seconds_count\{pool="system"\} 0$'
+	ctl show --json io
+	said "show --json" '^"function": "load_hold \[ktpool_load\]"$'
+	as_nobody 'ktpoolctl show io' >/tmp/said
+	said "anyone may look" 'shown: debugfs is for root'
+
+	umount /sys/kernel/debug
+	ctl list
+	said "list without debugfs" '^io ktpool_load running 2 2 2 64 4 - max_size$'
+	ctl show io
+	said "show without debugfs says so" 'shown: debugfs is not mounted'
+	said "and still advises" '^Try: ktpoolctl set io max_size=4$'
+	ctl metrics
+	said "metrics without debugfs" '^ktpool_queued_tasks\{pool="io"\} 64$'
+	mount -t debugfs debugfs /sys/kernel/debug
+}
+
+test_vanishing_pools() {
+	local pass churner
+
+	while :; do
+		load create brief
+		load create brief
+		load destroy brief
+		load destroy brief.1
+		[ ! -e /tmp/enough ] || break
+	done &
+	churner=$!
+	for pass in $(seq 15); do
+		ktpoolctl list || echo "failed in pass $pass"
+	done >/tmp/said 2>&1
+	: >/tmp/enough
+	wait $churner
+	check_eq "pools that vanish disturb no listing" "15 0" \
+		"$(grep -c '^system ' /tmp/said) $(grep -cvE '^(POOL|brief|events|io|system)' /tmp/said)"
+}
+
+test_million() {
+	local start end
+
+	has_debugfs || return
+	load create deep
+	load hold deep
+	wait_for 20 is deep active 1
+	load flood deep n=1000000
+
+	read -r start _ </proc/uptime
+	for _ in 1 2 3 4 5 6 7 8 9 10; do
+		cat $DEBUG/deep/queue
+	done >/tmp/said
+	read -r end _ </proc/uptime
+	check_eq "queue looks at 256 of 1,000,000 tasks" \
+		"waiting 1000000|listed 256|task 256 load_empty [ktpool_load]|scheduled 0" \
+		"$(grep -v oldest_ms $DEBUG/deep/queue | paste -sd '|')"
+	echo "# ten reads of queue took $(awk "BEGIN { print $end - $start }") s"
+	ctl show deep
+	said "show says so" '^WAITING counts the first 256 of 1000000 tasks\.$'
+	load stop deep
+}
+
+refuses "no module" "the ktpool module is not loaded: there is no $SYS" ktpoolctl list
+load_modules
+for subject in bad_night set apply other_views vanishing_pools million; do
+	"test_$subject"
+done
+unload_modules
