@@ -3,7 +3,7 @@
 # vm: -k stock -M tests/modules/load -f tests/modules/load/load.sh -p tools/ktpoolctl/ktpoolctl
 #
 # ktpoolctl against the module: a bad night from start to end, then each command's
-# errors. The night's output is left in /out/night. tests/host/udev.sh has top.
+# errors. The output is left in /out/transcript. tests/host/udev.sh has top.
 
 # shellcheck source=tests/modules/load/load.sh
 . /files/load.sh
@@ -13,7 +13,7 @@ CONF=/etc/ktpool/pools.conf
 # ctl ARG...: the output, spacing aside, goes to /tmp/said. It must succeed.
 ctl() {
 	ktpoolctl "$@" >/tmp/raw || fail "ktpoolctl $* failed"
-	printf '# ktpoolctl %s\n' "$*" | cat - /tmp/raw >>/tmp/transcript
+	printf '# ktpoolctl %s\n' "$*" | cat - /tmp/raw >>/out/transcript
 	sed -E 's/ +/ /g; s/^ | $//g' /tmp/raw >/tmp/said
 }
 
@@ -26,6 +26,7 @@ refuses() {
 	shift 2
 	said=$("$@" 2>&1)
 	echo "$? $said" | paste -sd '|' >/tmp/said
+	printf '# %s\n' "$*$NL$said" >>/out/transcript
 	said "$what" "^1 ktpoolctl: $regex\$"
 }
 
@@ -71,9 +72,8 @@ test_bad_night() {
 	said "and the rejections end" "^io ktpool_load running [1-8] 8 8 [0-9] $rejected "
 
 	ctl set --save io max_size=8
-	cat $CONF >>/tmp/transcript
-	dmesg | grep '] ktpool: io' >>/tmp/transcript
-	cp /tmp/transcript /out/night
+	cat $CONF >>/out/transcript
+	dmesg | grep '] ktpool: io' >>/out/transcript
 
 	rmmod ktpool_load ktpool
 	load_modules

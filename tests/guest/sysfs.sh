@@ -163,7 +163,10 @@ test_bad_writes() {
 	refuses io settings 'nice=3\npolicy=block' "$EPERM" block
 	refuses io settings 'nice=3\nsize=1' "$EINVAL" 'unknown setting'
 	refuses io settings 'nice=3\neager' "$EINVAL" key=value
-	check "the log of refusals is rate-limited" [ "$(dmesg | grep -c 'ktpool: io: ')" -lt 40 ]
+	for value in $(seq 50); do
+		put io.1 nice 99
+	done
+	check "the log of refusals is rate-limited" [ "$(dmesg | grep -c 'ktpool: io.1: ')" -le 30 ]
 }
 
 test_forbidden_writes() {

@@ -5,8 +5,8 @@
 # terminal, and what it installs. A write to such a tree's "settings" is appended,
 # and never refused; tests/guest/ktpoolctl.sh has the kernel's side.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../../tools/vm/lib.sh"
+# shellcheck source=tools/vm/host-test.sh
+. "$(dirname "$0")/../../tools/vm/host-test.sh"
 # shellcheck source=tools/vm/guest/lib.sh
 . "$TOP/tools/vm/guest/lib.sh"
 
@@ -16,10 +16,9 @@ need jq tmux groff:groff-base
 fetch_promtool() { use_archive && unpack "$CACHE/prometheus" prometheus; }
 cached "$CACHE/prometheus" fetch_promtool
 
-work=$(mktemp -d)
-terminal() { tmux -S "$work/tmux" -f /dev/null "$@"; }
-trap 'terminal kill-server 2>/dev/null; rm -rf "$work"' EXIT
-export KTPOOLCTL_ROOT=$work/root PATH=$TOP/tools/ktpoolctl:$PATH
+terminal() { tmux -S "$tmp/tmux" -f /dev/null "$@"; }
+trap 'terminal kill-server 2>/dev/null; rm -rf "$tmp"' EXIT
+export KTPOOLCTL_ROOT=$tmp/root PATH=$TOP/tools/ktpoolctl:$PATH
 sys=$KTPOOLCTL_ROOT/sys/kernel/ktpool
 debug=$KTPOOLCTL_ROOT/sys/kernel/debug/ktpool
 conf=$KTPOOLCTL_ROOT/etc/ktpool/pools.conf
@@ -83,7 +82,7 @@ refuses() {
 	local said
 
 	said=$(ktpoolctl "${@:3}" 2>&1)
-	check_eq "refused: ${2//$work/}" "$1 ktpoolctl: $2" "$? $said"
+	check_eq "refused: ${2//$tmp/}" "$1 ktpoolctl: $2" "$? $said"
 }
 
 test_command_line() {
@@ -91,16 +90,16 @@ test_command_line() {
 	for word in list show top set apply metrics "${SETTINGS[@]%=*}"; do
 		ktpoolctl --help | grep -qw "$word" || echo "$word"
 		grep -qw "$word" "$TOP/tools/ktpoolctl/ktpoolctl.8" || echo "$word"
-	done >"$work/missing"
-	check_eq "--help and the manual name each command and setting" "" "$(<"$work/missing")"
+	done >"$tmp/missing"
+	check_eq "--help and the manual name each command and setting" "" "$(<"$tmp/missing")"
 	refuses 2 "there is no command 'lst'; see 'ktpoolctl --help'" lst
 	refuses 2 "usage: ktpoolctl show [--json] POOL" show
 	refuses 2 "usage: ktpoolctl list [--json]" list --save
 	refuses 2 "the interval is from 0.1 to 3600 seconds, not 'nan'" top -i nan
 	refuses 1 "top needs a terminal; for a script, use 'list --json'" top
 	refuses 1 "there is no pool named '../ktpool/io'; see 'ktpoolctl list'" show ../ktpool/io
-	KTPOOLCTL_ROOT=$work refuses 1 \
-		"the ktpool module is not loaded: there is no $work/sys/kernel/ktpool" list
+	KTPOOLCTL_ROOT=$tmp refuses 1 \
+		"the ktpool module is not loaded: there is no $tmp/sys/kernel/ktpool" list
 	check_eq "a full disk is an error" 1 "$(ktpoolctl list 2>/dev/null >/dev/full; echo $?)"
 }
 
@@ -174,10 +173,10 @@ test_save() {
 	check_eq "no later section overrides what was saved" 3 \
 		"$(ktpoolctl show io --json | jq -r .saved.nice)"
 
-	cp "$conf" "$work/before"
+	cp "$conf" "$tmp/before"
 	refuses 1 "cpus is too long for a line of 197 characters in $conf; nothing was changed" \
 		set --save io.1 "cpus=$(seq -s, 0 2 200)"
-	check "then the file is as it was" cmp "$work/before" "$conf"
+	check "then the file is as it was" cmp "$tmp/before" "$conf"
 	check_eq "and so is the pool" cpus=3 "$(tail -n 1 "$sys/io.1/settings")"
 }
 
@@ -242,9 +241,9 @@ test_metrics() {
 	echo queue_capacity=unbounded >>"$sys/system/settings"
 	printf '%s 1\n' largest_pool_size scheduled cancelled dropped caller_ran late missed \
 		spawn_failures workers_died >>"$debug/io/stats"
-	ktpoolctl metrics "$work/ktpool.prom"
-	check "promtool accepts the metrics" promtool_accepts "$work/ktpool.prom"
-	check "the file holds what is printed" cmp "$work/ktpool.prom" <(ktpoolctl metrics)
+	ktpoolctl metrics "$tmp/ktpool.prom"
+	check "promtool accepts the metrics" promtool_accepts "$tmp/ktpool.prom"
+	check "the file holds what is printed" cmp "$tmp/ktpool.prom" <(ktpoolctl metrics)
 	for line in 'rejected_total{pool="io"} 12' 'queue_capacity_tasks{pool="system"} +Inf' \
 		'limited_by{pool="io",limited_by="max_size"} 1' 'keep_alive_seconds{pool="io"} 60.000' \
 		'queue_wait_seconds_bucket{pool="io",le="1.6384e-05"} 600' \
@@ -252,8 +251,8 @@ test_metrics() {
 		'queue_wait_seconds_sum{pool="io"} 0.031260000'; do
 		shows "metric $line" "ktpool_$line" metrics
 	done
-	check_eq "what debugfs did not give is left out" 1 "$(grep -c '^ktpool_acc' "$work/ktpool.prom")"
-	refuses 1 "cannot write $work/no/file: No such file or directory" metrics "$work/no/file"
+	check_eq "what debugfs did not give is left out" 1 "$(grep -c '^ktpool_acc' "$tmp/ktpool.prom")"
+	refuses 1 "cannot write $tmp/no/file: No such file or directory" metrics "$tmp/no/file"
 }
 
 # on_screen LINE REGEX
@@ -286,7 +285,7 @@ test_top() {
 
 	terminal respawn-pane -k 'ktpoolctl top -i 0.1; read -r _'
 	screen_gets "it starts again" 1 '^Pools: 34'
-	mv "$sys" "$work/unloaded"
+	mv "$sys" "$tmp/unloaded"
 	screen_gets "an error outlives the screen" 1 'module is not loaded'
 }
 
@@ -307,17 +306,17 @@ test_completion() {
 }
 
 test_install() {
-	local make=(env MAKEFLAGS= make -s -C "$TOP/tools/ktpoolctl" "DESTDIR=$work/dest" PREFIX=/usr)
+	local make=(env MAKEFLAGS= make -s -C "$TOP/tools/ktpoolctl" "DESTDIR=$tmp/dest" PREFIX=/usr)
 
 	"${make[@]}" install
 	check_eq "make install" "bin/ktpoolctl lib/udev/rules.d/90-ktpool.rules $(
 		)share/bash-completion/completions/ktpoolctl share/man/man8/ktpoolctl.8" \
-		"$(find "$work/dest/usr" -type f -printf '%P\n' | sort | xargs)"
-	check_eq "no placeholder is left" "" "$(grep -rIE '@[A-Z]+@' "$work/dest")"
+		"$(find "$tmp/dest/usr" -type f -printf '%P\n' | sort | xargs)"
+	check_eq "no placeholder is left" "" "$(grep -rIE '@[A-Z]+@' "$tmp/dest")"
 	check_eq "the manual renders without warnings" "" \
-		"$(groff -man -ww -z "$work/dest/usr/share/man/man8/ktpoolctl.8" 2>&1)"
+		"$(groff -man -ww -z "$tmp/dest/usr/share/man/man8/ktpoolctl.8" 2>&1)"
 	"${make[@]}" uninstall
-	check_eq "make uninstall" "" "$(find "$work/dest" -type f)"
+	check_eq "make uninstall" "" "$(find "$tmp/dest" -type f)"
 }
 
 for subject in command_line list show set save savers_at_once apply metrics top completion install; do

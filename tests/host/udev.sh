@@ -4,8 +4,8 @@
 # Boot ktpoolctl as "make install" leaves it, with Debian's udevd for its rule and
 # tmux for top. tests/udev/guest.sh has the checks.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../../tools/vm/lib.sh"
+# shellcheck source=tools/vm/host-test.sh
+. "$(dirname "$0")/../../tools/vm/host-test.sh"
 
 # Beyond what every Debian system has, udevd needs only libkmod.
 # shellcheck disable=SC2119
@@ -14,15 +14,12 @@ cached "$CACHE/udev" fetch_udev
 need tmux kmod infocmp:ncurses-bin
 "$TOP/tools/vm/ktpoolctl.sh"
 
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-root=$work/root
+root=$tmp/root
 MAKEFLAGS='' make -s -C "$TOP/tools/ktpoolctl" install DESTDIR="$root" PREFIX=/usr
 mkdir -p "$root/usr/lib/locale" "$root/etc/terminfo"
 cp -r /usr/lib/locale/C.utf8 "$root/usr/lib/locale"
 infocmp vt100 | tic -o "$root/etc/terminfo" -
 
-cd "$TOP"
 tools/vm/run.sh -k "${KERNEL:-stock}" -M tests/modules/load -f tests/modules/load/load.sh \
 	-f "$root" -p "$root/usr/bin/ktpoolctl" -p "$(find "$CACHE/udev" -type f -path '*bin/udevadm')" \
 	-p tmux tests/udev/guest.sh

@@ -26,9 +26,9 @@ test_hotplug() {
 	load create io core=2 max=4
 	load create io core=2 max=4
 	load create system
-	ktpoolctl set --save io.1 max_size=16 core_size=8
-	ktpoolctl set --save system nice=5
-	ktpoolctl set --save system.1 poll_us=7
+	ktpoolctl set --save io.1 max_size=16 core_size=8 >/dev/null
+	ktpoolctl set --save system nice=5 >/dev/null
+	ktpoolctl set --save system.1 poll_us=7 >/dev/null
 
 	reload_modules
 	becomes system nice 5
@@ -49,7 +49,7 @@ test_live_tuning_stays() {
 	printf '[tight]\nnice = 1\n[-dash]\nnice = 2\n' >>/etc/ktpool/pools.conf
 	load create tight capacity=1
 	becomes tight nice 1
-	ktpoolctl set tight nice=9
+	ktpoolctl set tight nice=9 >/dev/null
 	load hold tight n=3
 	load create -dash
 	becomes -dash nice 2
@@ -64,8 +64,8 @@ test_coldplug() {
 	udevd_start
 	udevadm settle
 	check "a pool from before udevd has missed its event" is io size_range '2 4'
-	# What systemd-udev-trigger.service runs, kept to the modules to save time.
-	udevadm trigger --type=all --action=add --subsystem-match=module
+	# As systemd-udev-trigger.service does.
+	udevadm trigger --type=all --action=add --prioritized-subsystem=module
 	becomes io size_range '8 16'
 	becomes system nice 5
 }
