@@ -33,10 +33,13 @@ bool keep_waiting(unsigned long since, unsigned int *naps)
 	return true;
 }
 
-void give_up(struct kunit *test, const char *file, int line, const char *what)
+void require(struct kunit *test, bool met, const char *file, int line, const char *what)
 {
-	const struct ktpool_stats *s = fx->pool ? stats() : &fx->stats;
+	const struct ktpool_stats *s;
 
+	if (met)
+		return;
+	s = fx->pool ? stats() : &fx->stats;
 	kunit_err(test, "workers %u, active %u, queued %u; started \"%s\", dropped \"%s\"\n",
 		  s->pool_size, s->active, s->queued, started(), dropped());
 	KUNIT_FAIL_AND_ABORT(test, "%s:%d: waited in vain for %s", file, line, what);

@@ -125,7 +125,7 @@ __maybe_unused KUNIT_ARRAY_PARAM_DESC(layout, layouts, name);
 /* Waiting */
 
 bool keep_waiting(unsigned long since, unsigned int *naps);
-void give_up(struct kunit *test, const char *file, int line, const char *what);
+void require(struct kunit *test, bool met, const char *file, int line, const char *what);
 
 #define eventually(cond) ({						\
 	unsigned long __since = jiffies;				\
@@ -139,8 +139,7 @@ void give_up(struct kunit *test, const char *file, int line, const char *what);
 })
 
 /* Ends the case unless @cond comes true. Only for the case's own thread. */
-#define AWAIT(test, cond) \
-	(eventually(cond) ? (void)0 : give_up(test, __FILE__, __LINE__, #cond))
+#define AWAIT(test, cond) require(test, eventually(cond), __FILE__, __LINE__, #cond)
 
 /* Gives something that must not happen the time to. */
 static inline void linger(void)

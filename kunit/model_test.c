@@ -268,7 +268,7 @@ static void compare(struct kunit *test, struct model *m, unsigned int pool_seed)
 			continue;
 		kunit_err(test, "seed %u, step %d: the model has workers %u, active %u, queued %u\n",
 			  pool_seed, step, m->stats.pool_size, m->stats.active, m->stats.queued);
-		give_up(test, __FILE__, __LINE__, alike ? "the same state" : "the same answer");
+		require(test, false, __FILE__, __LINE__, alike ? "that state" : "its answer");
 	}
 	finish();
 	reset_jobs();
