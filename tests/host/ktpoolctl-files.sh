@@ -112,6 +112,8 @@ test_list() {
 	rm "$sys/io.1/queued"
 	check_eq "a pool that is half gone is skipped" "io io.2 system" \
 		"$(ktpoolctl list --json | jq -r '.[].name' | xargs)"
+	rm -r "${sys:?}"/*
+	check_eq "no pool is no error" "" "$(ktpoolctl list || echo failed)"
 }
 
 test_show() {
@@ -277,15 +279,21 @@ test_top() {
 	terminal send-keys End
 	screen_gets "End scrolls" 23 '^system '
 	terminal resize-window -x 40 -y 10
-	screen_gets "a narrow screen keeps whole columns" 2 '^POOL DONE/s BUSY SIZE MAX QUEUED$'
+	screen_gets "a narrow screen keeps whole columns" 2 '^POOL DONE/s BUSY QUEUED REJECT/s$'
 	terminal resize-window -x 120 -y 40
 	screen_gets "a wide screen has them all" 3 '^io .* max_size 12 running hash_file$'
 	terminal send-keys q
 	screen_gets "q quits" 1,40 '^exit 0$'
 
+	terminal resize-window -x 60 -y 40
+	terminal respawn-pane -k 'ktpoolctl list; read -r _'
+	screen_gets "list drops columns too" 1 '^POOL BUSY SIZE MAX QUEUED REJECTED P99_WAIT LIMITED_BY$'
+
 	terminal respawn-pane -k 'ktpoolctl top -i 0.1; read -r _'
 	screen_gets "it starts again" 1 '^Pools: 34'
-	mv "$sys" "$tmp/unloaded"
+	rm -r "${sys:?}"/*
+	screen_gets "the pools go" 1 '^Pools: 0 '
+	rmdir "$sys"
 	screen_gets "an error outlives the screen" 1 'module is not loaded'
 }
 

@@ -88,8 +88,9 @@ struct column {
 
 char *duration_of(double ns);
 char *duration_text(const json_t *ns);
-struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows);
 void table_print(const struct column *columns, size_t n, const json_t *rows);
+char *table_fit(const struct column *columns, size_t n, const json_t *rows, size_t width,
+		const char *const spare[]);
 
 /* advice.c */
 void advice_add(json_t *pool);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Tables with one JSON object for each row. */
+#include <sys/param.h>
+
 #include "ktpoolctl.h"
 
 /* Three digits at most, and no space, so that a cell stays one field for awk. */
@@ -19,7 +21,7 @@ char *duration_text(const json_t *ns)
 	return json_is_number(ns) ? duration_of(json_number_value(ns)) : value_text(ns);
 }
 
-struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows)
+static struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows)
 {
 	struct libscols_table *table = must(scols_new_table());
 	json_t *row;
@@ -45,4 +47,50 @@ void table_print(const struct column *columns, size_t n, const json_t *rows)
 
 	scols_print_table(table);
 	scols_unref_table(table);
+}
+
+static void column_hide(struct libscols_table *table, const struct column *columns,
+			const char *title)
+{
+	size_t i = 0;
+
+	while (strcmp(columns[i].title, title))
+		i++;
+	scols_column_set_flags(scols_table_get_column(table, i), SCOLS_FL_HIDDEN);
+}
+
+static size_t longest_line(const char *text)
+{
+	size_t longest = 0;
+
+	while (*text) {
+		size_t length = strcspn(text, "\n");
+
+		longest = MAX(longest, length);
+		text += length + !!text[length];
+	}
+	return longest;
+}
+
+/*
+ * The table as text, less as many of the @spare columns, in their order, as it
+ * takes to fit @width. A missing column reads better than a cut or wrapped one.
+ */
+char *table_fit(const struct column *columns, size_t n, const json_t *rows, size_t width,
+		const char *const spare[])
+{
+	struct libscols_table *table = table_new(columns, n, rows);
+	char *text;
+
+	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
+	for (;;) {
+		if (scols_print_table_to_string(table, &text))
+			errx(EXIT_FAILURE, "cannot lay out the table");
+		if (!*spare || longest_line(text) <= width)
+			break;
+		free(text);
+		column_hide(table, columns, *spare++);
+	}
+	scols_unref_table(table);
+	return text;
 }

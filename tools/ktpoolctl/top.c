@@ -35,7 +35,6 @@ static char *rate_text(const json_t *rate)
 	return xasprintf("%.*f", value > 0 && value < 9.95, value);
 }
 
-/* A narrow screen loses the columns at the end. */
 static const struct column columns[] = {
 	{ "POOL",	0,		"name" },
 	{ "DONE/s",	SCOLS_FL_RIGHT,	"recent.completed", rate_text },
@@ -49,6 +48,10 @@ static const struct column columns[] = {
 	{ "REJECTED",	SCOLS_FL_RIGHT,	"rejected" },
 	{ "STATE",	0,		"state" },
 	{ "OWNER",	0,		"owner" },
+};
+
+static const char *const spare[] = {
+	"OWNER", "STATE", "REJECTED", "MAX", "SIZE", "P99_WAIT", "LIMITED_BY", "BUSY", NULL
 };
 
 /* A counter that went down was reset, or belongs to a new pool of the same name. */
@@ -140,28 +143,6 @@ static void view_update(struct view *view)
 	view->taken = taken;
 }
 
-/* As many whole columns as the screen has room for. */
-static char *table_text(const json_t *rows)
-{
-	struct libscols_table *table = table_new(columns, ARRAY_SIZE(columns), rows);
-	size_t n = ARRAY_SIZE(columns);
-	char *text;
-
-	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
-	/* Padding the last column makes the first line as long as the longest. */
-	must(scols_table_new_column(table, "", 0, 0));
-	for (;;) {
-		if (scols_print_table_to_string(table, &text))
-			errx(EXIT_FAILURE, "cannot lay out the table");
-		if (!text || n == 1 || (int)strcspn(text, "\n") <= COLS + 1)
-			break;
-		free(text);
-		scols_column_set_flags(scols_table_get_column(table, --n), SCOLS_FL_HIDDEN);
-	}
-	scols_unref_table(table);
-	return text;
-}
-
 /* Draws a line across the screen, cut at its edge, and frees the text. */
 static void line_draw(int y, attr_t attributes, char *text)
 {
@@ -193,7 +174,8 @@ static int page_rows(void)
 static void view_draw(struct view *view)
 {
 	const char *missing = string_at(json_array_get(view->rows, 0), "debugfs_error");
-	char *text = table_text(view->rows), *rest = text, *line;
+	char *text = table_fit(columns, ARRAY_SIZE(columns), view->rows, COLS, spare);
+	char *rest = text, *line;
 	int n = json_array_size(view->rows);
 
 	view->first = MAX(MIN(view->first, n - page_rows()), 0);
