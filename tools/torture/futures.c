@@ -140,9 +140,13 @@ static long nested_fn(void *pool)
 void move_nested(void)
 {
 	struct ktpool *pool = any_subject()->pool;
-	struct ktpool_future *outer = ktpool_submit(pool, nested_fn, pool, GFP_KERNEL);
-	long result = ktpool_future_join(outer);
+	struct ktpool_future *outer;
+	long result;
 
+	stay_awake();
+	outer = ktpool_submit(pool, nested_fn, pool, GFP_KERNEL);
+	result = ktpool_future_join(outer);
+	allow_suspend();
 	verify(!result || refused(result));
 	ktpool_future_put(outer);
 }

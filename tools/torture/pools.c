@@ -94,8 +94,8 @@ static void plan_config(struct ktpool_config *config)
 		KTPOOL_HANDOFF, 1, 2, 4, 32, KTPOOL_UNBOUNDED, KTPOOL_UNBOUNDED,
 	};
 
-	config->max_size = 1 + plan(1 + plan(MOST_WORKERS));
-	config->core_size = plan(2) ? config->max_size : plan(config->max_size);
+	config->max_size = 1 + plan(plan(2) ? 3 : MOST_WORKERS);
+	config->core_size = plan(3) ? plan(config->max_size + 1) : config->max_size;
 	config->keep_alive_ms = plan(2) ? 1 + plan(4) : LONG_KEEP_ALIVE_MS;
 	config->queue_capacity = capacities[plan(ARRAY_SIZE(capacities))];
 	config->order = plan(4) ? plan(NR_ORDERS) : KTPOOL_LOCAL;
@@ -255,10 +255,12 @@ void pools_gather_gangs(void)
 	struct subject *subject;
 	unsigned int gangs;
 
+	stay_awake();
 	for (subject = subjects; subject < subjects + NR_SUBJECTS; subject++) {
 		for (gangs = sealed(subject) ? plan(6) : 0; gangs; gangs--)
 			gather_gang(subject);
 	}
+	allow_suspend();
 }
 
 /* In the middle of the last burst: neither call, either, or both. */

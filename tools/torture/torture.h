@@ -39,7 +39,7 @@ extern unsigned int failures;
 
 /* main.c */
 
-/* These go around a flush, which on a frozen pool is misuse. */
+/* These go around a flush, or a task that waits for another. Neither may meet a freeze. */
 void stay_awake(void);
 void allow_suspend(void);
 

@@ -41,8 +41,7 @@ static int witness_suspend(struct device *dev)
 	ktpool_flush(held);	/* warns and returns */
 	msleep(200);
 	verify(!atomic_read(&runs));
-	/* One link may have been taken just before the freeze. */
-	verify(atomic_read(&links) <= links_before + 1);
+	verify(atomic_read(&links) == links_before);
 	suspends++;
 	return 0;
 }
