@@ -6,9 +6,6 @@
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 
-# silent COMMAND...: for the tools that warn and still succeed.
-silent() { "$@" 2>&1 | awk '{ print } END { exit NR > 0 }'; }
-
 check_checkpatch() {
 	sources '*.[ch]' | xargs -n 8 -P "$JOBS" "$linux/scripts/checkpatch.pl" --quiet --terse --file
 }
@@ -73,7 +70,7 @@ for check; do
 	[[ $(type -t "check_${check//-/_}") ]] || die "no check is called '$check'"
 	say "Checking: $check"
 	# In the background, because a condition would turn "set -e" off inside it.
-	"check_${check//-/_}" &
+	(trap - INT; "check_${check//-/_}") &
 	wait $! || failures+=("$check")
 done
 ((${#failures[@]} == 0)) || die "these checks failed: ${failures[*]}"

@@ -24,6 +24,9 @@ as_root() {
 	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# silent COMMAND...: for the tools that warn and still succeed.
+silent() { "$@" 2>&1 | awk '{ print } END { exit NR > 0 }'; }
+
 # step MESSAGE COMMAND...: run a long command quietly, with a sign of life
 # every 20 seconds. Its output is shown if it fails.
 step() {
@@ -31,7 +34,8 @@ step() {
 	shift
 	say "$message"
 	log=$(mktemp)
-	"$@" >"$log" 2>&1 </dev/null &
+	# A background command ignores Ctrl-C unless it is told otherwise.
+	(trap - INT; "$@") >"$log" 2>&1 </dev/null &
 	pid=$!
 	while kill -0 "$pid" 2>/dev/null; do
 		sleep 0.2

@@ -14,7 +14,7 @@ cross_build() {
 	kernel=$(tools/vm/kernel.sh "$1") && dirs=$(module_dirs | grep -vx kunit | xargs) || return
 	say "Building the modules for $1"
 	(copy_checkout "$(build_dir "$kernel")" &&
-		kbuild "$kernel" KTPOOL_EXTRA="$dirs" W=1 KCFLAGS=-Werror modules) &&
+		silent kbuild "$kernel" KTPOOL_EXTRA="$dirs" W=1 KCFLAGS=-Werror modules) &&
 		echo "no warnings"
 }
 
