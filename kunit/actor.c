@@ -135,6 +135,11 @@ long op_cancel_sync(struct job *job)
 	return ktpool_cancel_sync(fx->pool, &job->timer.task);
 }
 
+long op_disable_sync(struct job *job)
+{
+	return ktpool_disable_sync(fx->pool, &job->timer.task);
+}
+
 long op_flush_task(struct job *job)
 {
 	ktpool_flush_task(fx->pool, &job->timer.task);

@@ -173,17 +173,12 @@ static void disable_nests(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(2), 1);
 }
 
-static long disable_sync(struct job *job)
-{
-	return ktpool_disable_sync(fx->pool, &job->timer.task);
-}
-
 static void disable_waits_for_the_run(struct kunit *test)
 {
 	struct actor *disabler;
 
 	start_policy(test, 1, KTPOOL_ABORT);
-	disabler = spawn_blocked(test, disable_sync, 1);
+	disabler = spawn_blocked(test, op_disable_sync, 1);
 	release(1);
 	KUNIT_EXPECT_FALSE(test, outcome(test, disabler));
 	KUNIT_EXPECT_EQ(test, submit(1), -ECANCELED);

@@ -257,6 +257,7 @@ long op_submit_atomic(struct job *job);
 long op_submit_next(struct job *job);
 long op_cancel(struct job *job);
 long op_cancel_sync(struct job *job);
+long op_disable_sync(struct job *job);
 long op_flush_task(struct job *job);
 long op_flush(struct job *job);
 long op_drain(struct job *job);

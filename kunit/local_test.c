@@ -158,6 +158,17 @@ static void task_follows_its_submitter(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, job(1)->cpu, near_cpu());
 }
 
+static void eviction_spares_another_cpus_task_without_a_drop(struct kunit *test)
+{
+	start_local(test, 1, 1, KTPOOL_DISCARD_OLDEST);
+	occupy(test, 1, 1);
+	remove_drop(2);
+	enqueue_alternating(test, 2, 2);
+	KUNIT_EXPECT_EQ(test, submit_alternating(test, 3), -EAGAIN);
+	finish();
+	KUNIT_EXPECT_STREQ(test, started(), "1 2");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(task_runs_on_the_submitting_cpu),
 	KUNIT_CASE(one_submitter_uses_every_worker),
@@ -169,6 +180,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(rerun_from_another_cpu_waits_for_the_run),
 	KUNIT_CASE(flush_and_shutdown_cover_all_cpus),
 	KUNIT_CASE(task_follows_its_submitter),
+	KUNIT_CASE(eviction_spares_another_cpus_task_without_a_drop),
 	{}
 };
 

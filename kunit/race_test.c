@@ -239,6 +239,26 @@ static void stage_cancel_meets_its_input(struct kunit *test)
 	}
 }
 
+/* Under KTPOOL_ABORT the task finds room; under the others it meets the policy. */
+static void submit_meets_a_disable(struct kunit *test)
+{
+	static const enum ktpool_policy policies[] = {
+		KTPOOL_ABORT, KTPOOL_CALLER_RUNS, KTPOOL_DISCARD,
+	};
+
+	for (int i = 0; i < ARRAY_SIZE(policies); i++) {
+		start_policy(test, i ? KTPOOL_HANDOFF : 1, policies[i]);
+		for_each_round(test, MANY_ROUNDS) {
+			struct race_result r = race(test, op_submit, 2, op_disable_sync, 2);
+
+			ended_once(test, 2, r.theirs || r.ours == -ECANCELED);
+			ktpool_enable(fx->pool, task(2));
+			score(!r.ours);
+		}
+		finish();
+	}
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(cancel_meets_a_start),
 	EACH_LAYOUT(cancel_meets_a_cancel),
@@ -255,6 +275,7 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(stop_request_meets_the_end_of_a_run),
 	KUNIT_CASE_SLOW(completion_meets_a_cancel),
 	KUNIT_CASE_SLOW(stage_cancel_meets_its_input),
+	EACH_LAYOUT(submit_meets_a_disable),
 	{}
 };
 

@@ -172,6 +172,19 @@ static void reclaim_pool_needs_no_new_thread(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, atomic_read(&fx->births), 1);
 }
 
+static void idle_pool_stops_retrying(struct kunit *test)
+{
+	fail_births(2, INT_MAX);
+	start_with(test, sized(2, 2, 1), 0);
+	occupy(test, 1, 1);
+	enqueue(test, 2, 2);
+	finish();
+	AWAIT(test, is_at(1, 0));
+
+	fail_births(0, 0);
+	occupy(test, 1, 2);
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(failures_only_delay_tasks),
 	KUNIT_CASE(retries_back_off_and_go_on),
@@ -184,6 +197,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shutdown_now_needs_no_worker),
 	KUNIT_CASE(dying_submitter_still_gets_a_worker),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
+	KUNIT_CASE_SLOW(idle_pool_stops_retrying),
 	{}
 };
 

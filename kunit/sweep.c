@@ -106,9 +106,11 @@ void score(bool we_won)
 	sweep.offset = clamp(sweep.offset, -MAX_OFFSET_NS, MAX_OFFSET_NS);
 }
 
+/* The rival is the only actor of a case that sweeps, and serves all its sweeps. */
 void sweep_begin(unsigned int rounds)
 {
 	sweep = (typeof(sweep)){
+		.rival = fx->nr_actors ? sweep.rival : NULL,
 		.rounds = scaled(rounds),
 		.progress = jiffies,
 		.step = 32 * NSEC_PER_USEC,

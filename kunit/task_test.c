@@ -222,6 +222,20 @@ static void system_pool_runs_tasks_side_by_side(struct kunit *test)
 	}
 }
 
+static void bad_task_is_not_waited_for(struct kunit *test)
+{
+	struct ktpool *pool = start(test, ktpool_single());
+
+	KUNIT_EXPECT_FALSE(test, ktpool_cancel(pool, NULL));
+	KUNIT_EXPECT_FALSE(test, ktpool_cancel_sync(pool, NULL));
+	KUNIT_EXPECT_FALSE(test, ktpool_disable_sync(NULL, task(1)));
+	expect_log("ktpool: kunit: .*task");
+	ktpool_flush_task(pool, NULL);
+	ktpool_flush_timer(pool, NULL);
+	ktpool_enable(pool, NULL);
+	KUNIT_EXPECT_EQ(test, submit(1), 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_submit_is_refused),
 	EACH_LAYOUT(pending_lasts_until_the_run_starts),
@@ -234,6 +248,7 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(run_and_drop_may_free_the_task),
 	KUNIT_CASE(thread_knows_its_pool),
 	KUNIT_CASE(system_pool_runs_tasks_side_by_side),
+	KUNIT_CASE(bad_task_is_not_waited_for),
 	{}
 };
 

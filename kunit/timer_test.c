@@ -394,6 +394,36 @@ static void many_timers_fall_due_at_once(struct kunit *test)
 		KUNIT_EXPECT_GE(test, jobs[i].started_at, due);
 }
 
+static void one_shot_can_be_moved_after_shutdown(struct kunit *test)
+{
+	start(test, sized(0, 1, 1));
+	KUNIT_EXPECT_EQ(test, arm(1, AN_HOUR), 0);
+	ktpool_shutdown(fx->pool);
+	KUNIT_EXPECT_EQ(test, move(1, ktpool_ms(1)), KTPOOL_ALREADY_PENDING);
+	KUNIT_ASSERT_TRUE(test, terminates());
+	KUNIT_EXPECT_EQ(test, runs(1), 1);
+}
+
+static long flush_2_and_move_3(struct job *job)
+{
+	ktpool_flush_timer(fx->pool, timer(2));
+	move(3, ktpool_ns(0));
+	return drops(2);
+}
+
+/* The first drop reaches for timers that ktpool_shutdown_now() has yet to come to. */
+static void stopping_pool_runs_no_timer(struct kunit *test)
+{
+	start(test, ktpool_scheduled(1));
+	job(1)->on_drop = flush_2_and_move_3;
+	for (int id = 1; id <= 3; id++)
+		KUNIT_EXPECT_EQ(test, arm(id, AN_HOUR), 0);
+	KUNIT_EXPECT_EQ(test, ktpool_shutdown_now(fx->pool), 3);
+	KUNIT_ASSERT_TRUE(test, terminates());
+	KUNIT_EXPECT_EQ(test, job(1)->result, 1);
+	KUNIT_EXPECT_STREQ(test, dropped(), "1 2 3");
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(timers_are_never_early),
 	EACH_ORDER(earliest_deadline_runs_first),
@@ -414,6 +444,8 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(shutdown_keeps_one_shots_and_drops_series),
 	EACH_LAYOUT(shutdown_now_drops_a_running_series_afterwards),
 	EACH_LAYOUT(many_timers_fall_due_at_once),
+	KUNIT_CASE(one_shot_can_be_moved_after_shutdown),
+	KUNIT_CASE(stopping_pool_runs_no_timer),
 	{}
 };
 
