@@ -85,7 +85,8 @@ static __always_inline int ktpool_enqueue(struct ktpool_offer *offer, enum ktpoo
 		return KTPOOL_RETRY;
 	}
 	/* A task that is next in line and still running needs no other worker woken. */
-	if (!lane->queue.count && lane->load > 1 && lane->queue.order == KTPOOL_FIFO)
+	if (!lane->queue.count && lane->load > 1 && lane->queue.order == KTPOOL_FIFO &&
+	    READ_ONCE(lane->pool->tuning.policy) != KTPOOL_DISCARD_OLDEST)
 		run = ktpool_lane_find_run(lane, task);
 	if (run)
 		ktpool_park(run, task);

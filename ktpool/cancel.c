@@ -3,6 +3,7 @@
 
 #include "flush.h"
 #include "pending.h"
+#include "wake.h"
 
 static bool ktpool_cancel_locked(struct ktpool_lane *lane, struct ktpool_task *task)
 {
@@ -23,10 +24,26 @@ bool ktpool_cancel(struct ktpool *pool, struct ktpool_task *task)
 		return false;
 	lane = ktpool_lock_task(pool, task, &flags);
 	cancelled = ktpool_cancel_locked(lane, task);
-	raw_spin_unlock_irqrestore(&lane->lock, flags);
+	ktpool_lane_unlock(lane, flags);
 	return cancelled;
 }
 EXPORT_SYMBOL_GPL(ktpool_cancel);
+
+/* Has @task gone on to another pool, and left no run behind in this one? */
+static bool ktpool_is_elsewhere(struct ktpool *pool, struct ktpool_task *task)
+{
+	unsigned int id = FIELD_GET(KTPOOL_TASK_POOL, ktpool_task_state(task));
+	struct ktpool_lane *lane;
+	unsigned long flags;
+	bool here;
+
+	if (!id || id == pool->id)
+		return false;
+	lane = ktpool_lock_task(pool, task, &flags);
+	here = ktpool_lane_place(lane, task) || ktpool_lane_find_run(lane, task);
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
+	return !here;
+}
 
 /* Being disabled, the task cannot be claimed again while this waits. */
 static bool ktpool_cancel_and_wait(struct ktpool *pool, struct ktpool_task *task, bool lasting,
@@ -40,6 +57,8 @@ static bool ktpool_cancel_and_wait(struct ktpool *pool, struct ktpool_task *task
 	if (ktpool_check_task(pool, task))
 		return false;
 	ktpool_note_wait_for(task);
+	if (!lasting && ktpool_is_elsewhere(pool, task))
+		return false;
 	disabled = ktpool_task_disable(task);
 	WARN(!disabled, "ktpool: %s: task %ps is disabled too deeply\n", pool->name, task->run);
 

@@ -155,6 +155,7 @@ static void ktpool_configure(struct ktpool *pool, struct ktpool_change *change)
 /* The reverse of creation. When this returns, no client code runs on the pool. */
 void ktpool_dismantle(struct ktpool *pool, bool abandoned)
 {
+	ktpool_exempt_from_freezer(pool);
 	/* The files stay until the end, so that an operator can see why this takes long. */
 	ktpool_terminate(pool);
 	ktpool_debugfs_remove(pool);

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Every change to the control word, and the lifetime of a pool's memory and work items. */
 
+#include <linux/freezer.h>
 #include <linux/slab.h>
 
 #include "pool.h"
@@ -9,6 +10,7 @@
 #define KTPOOL_WATCH_MIN_MS	10
 #define KTPOOL_WATCH_MAX_MS	1000
 
+struct task_struct *ktpool_freezer_thread;
 struct workqueue_struct *ktpool_wq;
 struct workqueue_struct *ktpool_reclaim_wq;
 
@@ -98,7 +100,6 @@ bool ktpool_add_worker(struct ktpool *pool, unsigned int limit)
 	if (adds) {
 		atomic_inc(&pool->ctl);
 		WRITE_ONCE(pool->unborn, pool->unborn + 1);
-		WRITE_ONCE(pool->starting, pool->starting + 1);
 		WRITE_ONCE(pool->largest, max(pool->largest, ktpool_size(pool)));
 		ktpool_defer_locked(pool, &pool->manager, 0);
 	}
@@ -107,20 +108,48 @@ bool ktpool_add_worker(struct ktpool *pool, unsigned int limit)
 }
 
 /*
- * Count one worker out, if there are more than @floor. A submit may just have
- * relied on it, so the caller goes on to ktpool_kick_all().
+ * Count one worker out, of ctl and of @counter. A submit may just have relied on
+ * it, so the caller goes on to ktpool_kick_all().
  */
-bool ktpool_remove_worker(struct ktpool *pool, unsigned int floor)
+static bool ktpool_count_out(struct ktpool *pool, unsigned int *counter, unsigned int floor)
 {
 	unsigned long flags;
 	bool removes;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	removes = ktpool_size(pool) > floor;
-	if (removes)
+	removes = (counter == &pool->live ? pool->live : ktpool_size(pool)) > floor;
+	if (removes) {
 		atomic_dec(&pool->ctl);
+		WRITE_ONCE(*counter, *counter - 1);
+	}
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return removes;
+}
+
+/* Do without a worker that has no thread yet, if there are more than @floor in all. */
+bool ktpool_cancel_worker(struct ktpool *pool, unsigned int floor)
+{
+	return ktpool_count_out(pool, &pool->unborn, floor);
+}
+
+/* Let a live worker go, if more than @floor are live: one that is starting may never be. */
+bool ktpool_remove_worker(struct ktpool *pool, unsigned int floor)
+{
+	return ktpool_count_out(pool, &pool->live, floor);
+}
+
+/* Change pool->unborn or pool->live. */
+void ktpool_count(struct ktpool *pool, unsigned int *counter, int change)
+{
+	raw_spin_lock_irq(&pool->lock);
+	WRITE_ONCE(*counter, *counter + change);
+	raw_spin_unlock_irq(&pool->lock);
+}
+
+/* Frozen, and not just about to be thawed: pool->frozen clears a moment after the resume. */
+bool ktpool_is_suspended(struct ktpool *pool)
+{
+	return READ_ONCE(pool->frozen) && freezing(ktpool_freezer_thread);
 }
 
 struct ktpool *ktpool_get(struct ktpool *pool)

@@ -5,7 +5,8 @@
 #include "run.h"
 
 /* Call the drop of a task on lane->drops, or leave it for its run to end. Unlocks the lane. */
-void ktpool_deliver_drop(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags)
+static void ktpool_deliver_drop(struct ktpool_lane *lane, struct ktpool_task *task,
+				unsigned long flags)
 {
 	struct ktpool_run *run = ktpool_lane_find_run(lane, task);
 
@@ -16,6 +17,32 @@ void ktpool_deliver_drop(struct ktpool_lane *lane, struct ktpool_task *task, uns
 	} else {
 		ktpool_guest_run(lane, task, true, flags);
 	}
+}
+
+static bool ktpool_is_drop_of(struct ktpool_run *run, void *pool)
+{
+	return run->is_drop && run->lane->pool == pool;
+}
+
+/* Is this thread inside a drop of @pool? Then the pool's other drops may be waiting for it. */
+bool ktpool_is_dropping(struct ktpool *pool)
+{
+	return ktpool_guest_find(ktpool_is_drop_of, pool);
+}
+
+/*
+ * For a drop that waits for @task: if all that is left of that is its own drop,
+ * call it now, with the lane unlocked, and return true.
+ */
+bool ktpool_hasten_drop(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags)
+{
+	if (ktpool_run_state(lane->pool) == KTPOOL_STOP &&
+	    ktpool_is_pending(ktpool_lane_place(lane, task)))
+		ktpool_drop(lane, task, -ESHUTDOWN);
+	if (ktpool_lane_place(lane, task) != KTPOOL_DROPPING || ktpool_lane_find_run(lane, task))
+		return false;
+	ktpool_deliver_drop(lane, task, flags);
+	return true;
 }
 
 /* Deliver the drop of each task that @next picks, dropping it for @reason unless that is 0. */

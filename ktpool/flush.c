@@ -77,7 +77,7 @@ bool ktpool_may_wait_for(struct ktpool *pool, const char *call)
 
 static bool ktpool_refuses_frozen(struct ktpool *pool, const char *call)
 {
-	bool frozen = READ_ONCE(pool->frozen);
+	bool frozen = ktpool_is_suspended(pool);
 
 	if (frozen)
 		ktpool_warn_endless(pool, call, "on a frozen pool");
@@ -186,7 +186,7 @@ static const char *ktpool_obstacle(struct ktpool *pool, struct ktpool_run *run,
 		return "from the task itself";
 	if (!ktpool_holds_slot(place))
 		return NULL;
-	if (READ_ONCE(pool->frozen))
+	if (ktpool_is_suspended(pool))
 		return "on a frozen pool";
 	if (READ_ONCE(pool->tuning.max_size) == 1 && ktpool_current() == pool)
 		return "from the pool's only worker";
@@ -221,15 +221,15 @@ void ktpool_wait_for_task(struct ktpool_lane *lane, struct ktpool_task *task, un
 {
 	struct ktpool_run *run;
 
-	/* One drop may wait for another, which only this same thread would call. */
-	while (unlikely(ktpool_lane_place(lane, task) == KTPOOL_DROPPING) &&
-	       current_work() == &lane->pool->dropper.work) {
-		run = ktpool_lane_find_run(lane, task);
-		if (!run) {
-			ktpool_deliver_drop(lane, task, flags);
+	/* A drop waits out the run first: the task's own drop may then be this thread's to call. */
+	while (unlikely(ktpool_lane_place(lane, task) == KTPOOL_DROPPING ||
+			ktpool_run_state(lane->pool) == KTPOOL_STOP) &&
+	       ktpool_is_dropping(lane->pool)) {
+		if (ktpool_hasten_drop(lane, task, flags))
 			return;
-		}
-		if (run->thread == current)
+		run = ktpool_lane_find_run(lane, task);
+		if (!run || run->thread == current ||
+		    ktpool_lane_place(lane, task) != KTPOOL_DROPPING)
 			break;
 		ktpool_wait_for_tickets(lane, task, KTPOOL_NOWHERE, flags, call);
 		raw_spin_lock_irqsave(&lane->lock, flags);

@@ -15,8 +15,6 @@
 #include "lane.h"
 #include "registry.h"
 
-static struct task_struct *ktpool_freezer_thread;
-
 static bool ktpool_is_running_tasks(struct ktpool *pool)
 {
 	struct ktpool_lane *lane;

@@ -7,8 +7,8 @@
 /* A lane that has started nothing for this many ticks gets help from a busy worker. */
 #define KTPOOL_STARVED_TICKS 2
 
-/* The size below which an idle worker does not retire. */
-unsigned int ktpool_floor(struct ktpool *pool)
+/* How many live workers stay when idle. */
+static unsigned int ktpool_floor(struct ktpool *pool)
 {
 	unsigned int core = READ_ONCE(pool->tuning.core_timeout) ? 0 :
 			    READ_ONCE(pool->tuning.core_size);
@@ -101,11 +101,12 @@ void ktpool_recheck_lanes(struct ktpool_worker *worker)
 /* How much longer a worker that has been idle from @since stays, in jiffies. */
 static long ktpool_patience(struct ktpool *pool, unsigned long since)
 {
+	unsigned int live = READ_ONCE(pool->live);
 	unsigned long keep_alive;
 
-	if (ktpool_size(pool) <= ktpool_floor(pool))
+	if (live <= ktpool_floor(pool))
 		return MAX_SCHEDULE_TIMEOUT;
-	if (ktpool_ctl(pool) > READ_ONCE(pool->tuning.max_size))
+	if (live > READ_ONCE(pool->tuning.max_size) || ktpool_run_state(pool) != KTPOOL_RUNNING)
 		return 0;
 	/* One more, since part of the first tick has gone. */
 	keep_alive = msecs_to_jiffies(READ_ONCE(pool->tuning.keep_alive_ms)) + 1;

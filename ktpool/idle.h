@@ -7,12 +7,13 @@
 /* May a worker start a task? Not in a pool that is stopped, frozen or above its maximum. */
 static inline bool ktpool_may_start(struct ktpool *pool)
 {
-	unsigned int ctl = ktpool_ctl(pool) & ~FIELD_PREP(KTPOOL_CTL_STATE, KTPOOL_SHUTDOWN);
-
-	return likely(ctl <= READ_ONCE(pool->tuning.max_size) && !READ_ONCE(pool->frozen));
+	/* Nor may one overtake a task that waits for its own drop to return. */
+	if (pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked))
+		return false;
+	return ktpool_run_state(pool) <= KTPOOL_SHUTDOWN && !READ_ONCE(pool->frozen) &&
+	       READ_ONCE(pool->live) <= READ_ONCE(pool->tuning.max_size);
 }
 
-unsigned int ktpool_floor(struct ktpool *pool);
 void ktpool_recheck_lanes(struct ktpool_worker *worker);
 void ktpool_rebalance(struct ktpool_worker *worker);
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags);

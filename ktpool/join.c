@@ -10,13 +10,14 @@
 
 #include <linux/sched/signal.h>
 
+#include "drop.h"
 #include "future.h"
 #include "worker.h"
 
 #define KTPOOL_RECHECK_MIN_NS	NSEC_PER_MSEC
 #define KTPOOL_RECHECK_MAX_NS	(128 * NSEC_PER_MSEC)
 
-/* A worker that waits, with no timeout, for a future of its own pool. */
+/* A waiter that its future may depend on. A worker with no timeout is on pool->joiners. */
 struct ktpool_joiner {
 	struct list_head link;		/* M */
 	struct ktpool_future *future;	/* M, and only its worker writes */
@@ -79,7 +80,7 @@ static bool ktpool_unblock(struct ktpool *pool, struct ktpool_joiner *joiner)
 	if (size < READ_ONCE(pool->tuning.max_size)) {
 		if (!ktpool_is_ready(ktpool_place(ktpool_task_state(task))))
 			return false;
-		if (ktpool_load(pool) > size && !READ_ONCE(pool->starting))
+		if (ktpool_load(pool) > size && !ktpool_is_growing(pool))
 			ktpool_add_worker(pool, size + 1);
 		return true;
 	}
@@ -111,45 +112,64 @@ static void ktpool_count_joiner(struct ktpool *pool, struct ktpool_joiner *joine
 	mutex_unlock(&pool->mutex);
 }
 
-static int ktpool_await_sibling(struct ktpool_future *future, ktime_t deadline,
-				unsigned int sleep_state)
+/* Call the drop of an awaited future from inside another drop, which would hold it up. */
+static bool ktpool_unblock_drop(struct ktpool *pool, struct ktpool_joiner *joiner)
 {
-	struct ktpool_joiner joiner = { .future = future };
-	struct ktpool *pool = future->pool;
+	struct ktpool_task *task = ktpool_future_task(joiner->future);
+	struct ktpool_lane *lane;
+	unsigned long flags;
+
+	lane = ktpool_lock_task(pool, task, &flags);
+	if (!ktpool_hasten_drop(lane, task, flags))
+		raw_spin_unlock_irqrestore(&lane->lock, flags);
+	return false;
+}
+
+/* Sleep, but call @unblock at intervals. */
+static int ktpool_await_watchfully(struct ktpool_joiner *joiner, ktime_t deadline,
+				   unsigned int sleep_state, typeof(ktpool_unblock) unblock)
+{
+	struct ktpool_future *future = joiner->future;
 	s64 interval = KTPOOL_RECHECK_MIN_NS;
 	ktime_t recheck;
 	int ret;
 
-	if (deadline == KTIME_MAX)
-		ktpool_count_joiner(pool, &joiner, 1);
 	do {
-		if (ktpool_unblock(pool, &joiner))
+		if (unblock(future->pool, joiner))
 			interval = KTPOOL_RECHECK_MIN_NS;
 		else
 			interval = min_t(s64, 2 * interval, KTPOOL_RECHECK_MAX_NS);
 		recheck = min(deadline, ktime_get() + interval);
 		ret = ktpool_future_sleep(future, recheck, sleep_state);
 	} while (ret == -ETIMEDOUT && recheck < deadline);
-	if (deadline == KTIME_MAX)
-		ktpool_count_joiner(pool, &joiner, -1);
 	return ret;
 }
 
 /* Returns 0, -ETIMEDOUT, or -EINTR for a signal that ends @sleep_state. */
 int ktpool_future_await(struct ktpool_future *future, ktime_t deadline, unsigned int sleep_state)
 {
+	struct ktpool_joiner joiner = { .future = future };
 	struct ktpool *pool = future->pool;
 	struct ktpool_worker *worker;
+	int ret;
 
 	might_sleep();
 	if (pool && ktpool_poll(&ktpool_local_lane(pool)->waiter, READ_ONCE(pool->poll_ns),
 				ktpool_sees_result, future))
 		return 0;
 
+	if (pool && ktpool_is_dropping(pool))
+		return ktpool_await_watchfully(&joiner, deadline, sleep_state, ktpool_unblock_drop);
 	worker = ktpool_this_worker();
-	if (worker && worker->pool == pool && worker->phase == KTPOOL_WORKER_LIVE)
-		return ktpool_await_sibling(future, deadline, sleep_state);
-	return ktpool_future_sleep(future, deadline, sleep_state);
+	if (!worker || worker->pool != pool || worker->phase != KTPOOL_WORKER_LIVE)
+		return ktpool_future_sleep(future, deadline, sleep_state);
+
+	if (deadline == KTIME_MAX)
+		ktpool_count_joiner(pool, &joiner, 1);
+	ret = ktpool_await_watchfully(&joiner, deadline, sleep_state, ktpool_unblock);
+	if (deadline == KTIME_MAX)
+		ktpool_count_joiner(pool, &joiner, -1);
+	return ret;
 }
 
 long ktpool_future_join(struct ktpool_future *future)

@@ -109,7 +109,8 @@ static struct ktpool_lane *ktpool_search_lanes(struct ktpool *pool, struct ktpoo
 	 */
 	smp_rmb();
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		if (hlist_empty(ktpool_lane_bucket(lane, task)))
+		/* Pairs with ktpool_lane_unhash(). */
+		if (!smp_load_acquire(&ktpool_lane_bucket(lane, task)->first))
 			continue;
 		raw_spin_lock_irqsave(&lane->lock, flags);
 		running = ktpool_lane_find_run(lane, task);

@@ -148,6 +148,16 @@ static inline struct hlist_head *ktpool_lane_bucket(struct ktpool_lane *lane,
 	return &lane->runs[hash_ptr(task, KTPOOL_RUN_HASH_BITS)];
 }
 
+static inline void ktpool_lane_unhash(struct ktpool_run *run)
+{
+	struct hlist_node *next = run->node.next, **pprev = run->node.pprev;
+
+	/* The run's accesses come before this; pairs with ktpool_search_lanes(). */
+	smp_store_release(pprev, next);
+	if (next)
+		next->pprev = pprev;
+}
+
 /* The run or drop of @task that is in progress here, or NULL. */
 static inline struct ktpool_run *ktpool_lane_find_run(struct ktpool_lane *lane,
 						      struct ktpool_task *task)

@@ -65,7 +65,7 @@ int ktpool_prestart(struct ktpool *pool)
 		size = max(size, 1U);
 	while (ktpool_add_worker(pool, size))
 		cond_resched();
-	wait_event(pool->changed, READ_ONCE(pool->spawn_error) || !READ_ONCE(pool->starting));
+	wait_event(pool->changed, READ_ONCE(pool->spawn_error) || !ktpool_is_growing(pool));
 
 	mutex_lock(&pool->mutex);
 	error = pool->spawn_error;
@@ -200,7 +200,9 @@ static void ktpool_forget_tasks(struct ktpool_lane *lane)
 	if (lane == pool->lanes)
 		ktpool_deadlines_reset(&pool->deadlines);
 	lane->lingering = 0;
-	lane->parked = 0;
+	WRITE_ONCE(lane->parked, 0);
+	/* So that a cancel finds none of them here. */
+	lane->tag = 0;
 	hash_for_each(lane->runs, i, run, node) {
 		run->next = NULL;
 		slots += run->holds_slot;

@@ -13,7 +13,7 @@ void ktpool_park(struct ktpool_run *run, struct ktpool_task *task)
 {
 	ktpool_task_move(task, KTPOOL_PARKED);
 	run->next = task;
-	run->lane->parked++;
+	WRITE_ONCE(run->lane->parked, run->lane->parked + 1);
 }
 
 /* @run of a series is starting: its next run is pending from now on. */
@@ -41,7 +41,7 @@ static bool ktpool_detach(struct ktpool_lane *lane, struct ktpool_task *task)
 			ktpool_deadlines_program(deadlines);
 	} else {
 		ktpool_lane_find_run(lane, task)->next = NULL;
-		lane->parked -= place == KTPOOL_PARKED;
+		WRITE_ONCE(lane->parked, lane->parked - (place == KTPOOL_PARKED));
 	}
 	return ktpool_holds_slot(place);
 }
@@ -201,7 +201,7 @@ void ktpool_unpark(struct ktpool_run *run)
 	run->next = NULL;
 	switch (ktpool_lane_place(lane, task)) {
 	case KTPOOL_PARKED:
-		lane->parked--;
+		WRITE_ONCE(lane->parked, lane->parked - 1);
 		ktpool_task_move(task, KTPOOL_AHEAD);
 		ktpool_queue_add(&lane->queue, task, KTPOOL_AHEAD);
 		break;

@@ -14,6 +14,7 @@
  * F: a future's lock (raw)
  * L: lane->lock (raw)
  * P: pool->lock (raw)
+ * G: the lock of a bucket of guests (raw); see run.c
  *
  * Other tags on fields:
  *
@@ -60,7 +61,7 @@ struct ktpool_lane {
 	struct ktpool_queue queue;	/* L */
 
 	struct ktpool *pool;		/* I */
-	u64 tag;			/* I: KTPOOL_TASK_TAG of its tasks */
+	u64 tag;			/* I: KTPOOL_TASK_TAG of its tasks; 0 if abandoned */
 	atomic_t *shared_load;		/* I: &pool->load if the lanes share a bound */
 	unsigned long tick;		/* L: jiffies at the latest ticket */
 	struct list_head waiters;	/* L: flushes in progress */
@@ -69,7 +70,7 @@ struct ktpool_lane {
 	DECLARE_HASHTABLE(runs, KTPOOL_RUN_HASH_BITS) ____cacheline_aligned_in_smp;	/* L */
 	unsigned long served;		/* L+: jiffies at the latest start */
 	unsigned int lingering;		/* L: unfinished runs and drops that hold no slot */
-	unsigned int parked;		/* L */
+	unsigned int parked;		/* L+ */
 	bool polling;			/* L: a searcher may be spinning */
 	struct ktpool_poller searcher;	/* A */
 
@@ -132,7 +133,7 @@ struct ktpool {
 	/* Workers. */
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
 	unsigned int unborn;		/* P+: counted in ctl, but with no thread yet */
-	unsigned int starting;		/* P+: those, and threads that are not yet up */
+	unsigned int live;		/* P+: counted in ctl, and up */
 	unsigned int largest;		/* P+ */
 	struct mutex mutex;		/* see M above */
 	struct list_head workers;	/* M: every thread that may still run client code */
@@ -148,7 +149,7 @@ struct ktpool {
 	u64 workers_died;		/* M */
 	struct list_head joiners;	/* M: workers that wait for a future of this pool */
 	unsigned int nr_joiners;	/* M */
-	wait_queue_head_t changed;	/* A: a worker is up or failed, or the pool ended */
+	wait_queue_head_t changed;	/* A: the workers changed, or the pool ended */
 
 	struct ktpool_deadlines deadlines;	/* L of the first lane */
 
@@ -164,6 +165,7 @@ struct ktpool {
 	unsigned int id;		/* I */
 	struct module *owner;		/* I */
 	struct hlist_node by_name;	/* R */
+	bool leaving;			/* R: being destroyed, so never frozen */
 	enum ktpool_order order;	/* I */
 	unsigned int allowed_policies;	/* I */
 	struct ktpool_tuning created;	/* I */
@@ -216,6 +218,12 @@ static inline unsigned int ktpool_size(const struct ktpool *pool)
 	return FIELD_GET(KTPOOL_CTL_WORKERS, ktpool_ctl(pool));
 }
 
+/* Is a worker on its way? Whoever ends that then looks at the backlog. */
+static inline bool ktpool_is_growing(const struct ktpool *pool)
+{
+	return ktpool_size(pool) != READ_ONCE(pool->live);
+}
+
 static inline bool ktpool_has_lanes(const struct ktpool *pool)
 {
 	return pool->nr_lanes > 1;
@@ -227,15 +235,19 @@ static inline struct ktpool_lane *ktpool_local_lane(struct ktpool *pool)
 	return pool->lanes + (ktpool_has_lanes(pool) ? raw_smp_processor_id() : 0);
 }
 
+extern struct task_struct *ktpool_freezer_thread;
 extern struct workqueue_struct *ktpool_wq;
 extern struct workqueue_struct *ktpool_reclaim_wq;
 
 bool ktpool_advance(struct ktpool *pool, enum ktpool_state state);
 bool ktpool_add_worker(struct ktpool *pool, unsigned int limit);
+bool ktpool_cancel_worker(struct ktpool *pool, unsigned int floor);
 bool ktpool_remove_worker(struct ktpool *pool, unsigned int floor);
+void ktpool_count(struct ktpool *pool, unsigned int *counter, int change);
 void ktpool_defer(struct ktpool *pool, struct delayed_work *work);
 void ktpool_defer_for(struct ktpool *pool, struct delayed_work *work, unsigned long delay);
 void ktpool_keep_watch(struct ktpool *pool);
+bool ktpool_is_suspended(struct ktpool *pool);
 struct ktpool *ktpool_get(struct ktpool *pool);
 void ktpool_put(struct ktpool *pool);
 __cold int ktpool_bad_input(struct ktpool *pool, const char *cause);

@@ -55,7 +55,7 @@ static void ktpool_follow_freezer(struct ktpool *pool)
 {
 	if (!(pool->flags & KTPOOL_FREEZABLE))
 		return;
-	WRITE_ONCE(pool->frozen, ktpool_frozen);
+	WRITE_ONCE(pool->frozen, ktpool_frozen && !pool->leaving);
 	ktpool_kick_all(pool);
 }
 
@@ -69,6 +69,15 @@ void ktpool_register(struct ktpool *pool)
 	mutex_lock(&pool->mutex);
 	ktpool_sched_pool(pool, -1);
 	mutex_unlock(&pool->mutex);
+	mutex_unlock(&ktpool_registry_lock);
+}
+
+/* The thaw may be waiting for whoever destroys a frozen pool, so let its tasks run. */
+void ktpool_exempt_from_freezer(struct ktpool *pool)
+{
+	mutex_lock(&ktpool_registry_lock);
+	pool->leaving = true;
+	ktpool_follow_freezer(pool);
 	mutex_unlock(&ktpool_registry_lock);
 }
 

@@ -19,6 +19,7 @@ static inline struct ktpool *ktpool_find(unsigned int id)
 
 int ktpool_reserve_name(struct ktpool *pool);
 void ktpool_register(struct ktpool *pool);
+void ktpool_exempt_from_freezer(struct ktpool *pool);
 void ktpool_unregister(struct ktpool *pool, bool keep_id);
 void ktpool_set_frozen(bool frozen);
 

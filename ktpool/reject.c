@@ -44,7 +44,7 @@ static int ktpool_caller_runs(struct ktpool_offer *offer, gfp_t gfp)
 	struct ktpool_lane *lane = offer->lane;
 	struct ktpool_task *task = offer->task;
 
-	if ((gfp & GFP_KERNEL) != GFP_KERNEL || READ_ONCE(lane->pool->frozen) ||
+	if ((gfp & GFP_KERNEL) != GFP_KERNEL || ktpool_is_suspended(lane->pool) ||
 	    ktpool_lane_find_run(lane, task) || ktpool_guest_find(ktpool_is_caller_run, NULL))
 		return ktpool_answer(offer, -EAGAIN);
 	if (!ktpool_lane_accept(lane, task, offer->state, ktpool_lane_stamp(lane) | KTPOOL_AHEAD))
@@ -107,7 +107,7 @@ static int ktpool_block(struct ktpool_offer *offer, gfp_t gfp)
 	struct ktpool *pool = offer->lane->pool;
 	int ret;
 
-	if (!gfpflags_allow_blocking(gfp) || ktpool_current() == pool || READ_ONCE(pool->frozen))
+	if (!gfpflags_allow_blocking(gfp) || ktpool_current() == pool || ktpool_is_suspended(pool))
 		return ktpool_answer(offer, -EAGAIN);
 
 	ktpool_begin_visit(offer);

@@ -8,8 +8,19 @@
 
 #define KTPOOL_GUEST_HASH_BITS 7
 
+/* A run outside a worker's loop: a caller-run task, or a drop. It lives on the stack. */
+struct ktpool_guest {
+	struct ktpool_run run;
+	struct hlist_node node;		/* G */
+};
+
 /* Guests by thread, innermost first. */
-static struct hlist_bl_head ktpool_guests[1 << KTPOOL_GUEST_HASH_BITS];
+static struct ktpool_guest_bucket {
+	raw_spinlock_t lock;		/* G */
+	struct hlist_head guests;
+} ktpool_guests[1 << KTPOOL_GUEST_HASH_BITS] = {
+	[0 ... (1 << KTPOOL_GUEST_HASH_BITS) - 1].lock = __RAW_SPIN_LOCK_UNLOCKED(ktpool_guests),
+};
 
 static enum ktpool_timing ktpool_run_timing(struct ktpool_run *run)
 {
@@ -34,7 +45,7 @@ void ktpool_run_time_end(struct ktpool_run *run)
 		ktpool_histogram_add(&run->lane->run_time, ns, ticks > 1 ? KTPOOL_TIMED : timing);
 }
 
-static struct hlist_bl_head *ktpool_guest_bucket(void)
+static struct ktpool_guest_bucket *ktpool_guest_bucket(void)
 {
 	return &ktpool_guests[hash_ptr(current, KTPOOL_GUEST_HASH_BITS)];
 }
@@ -42,23 +53,23 @@ static struct hlist_bl_head *ktpool_guest_bucket(void)
 /* The innermost guest run on this thread that @match accepts, or NULL. */
 struct ktpool_run *ktpool_guest_find(bool (*match)(struct ktpool_run *run, void *arg), void *arg)
 {
-	struct hlist_bl_head *bucket = ktpool_guest_bucket();
+	struct ktpool_guest_bucket *bucket = ktpool_guest_bucket();
 	struct ktpool_run *found = NULL;
 	struct ktpool_guest *guest;
-	struct hlist_bl_node *pos;
+	unsigned long flags;
 
 	/* Only this thread adds its own guests, so it cannot miss one here. */
-	if (!in_task() || hlist_bl_empty(bucket))
+	if (!in_task() || hlist_empty(&bucket->guests))
 		return NULL;
 
-	hlist_bl_lock(bucket);
-	hlist_bl_for_each_entry(guest, pos, bucket, node) {
+	raw_spin_lock_irqsave(&bucket->lock, flags);
+	hlist_for_each_entry(guest, &bucket->guests, node) {
 		if (guest->run.thread == current && match(&guest->run, arg)) {
 			found = &guest->run;
 			break;
 		}
 	}
-	hlist_bl_unlock(bucket);
+	raw_spin_unlock_irqrestore(&bucket->lock, flags);
 	return found;
 }
 
@@ -72,18 +83,17 @@ void ktpool_guest_run(struct ktpool_lane *lane, struct ktpool_task *task, bool i
 {
 	struct ktpool_guest guest = { .run = { .thread = current, .is_drop = is_drop } };
 	void (*drop)(struct ktpool_task *, int) = task->drop;
-	struct hlist_bl_head *bucket = ktpool_guest_bucket();
+	struct ktpool_guest_bucket *bucket = ktpool_guest_bucket();
 	ktpool_run_fn function = task->run;
 	struct ktpool_run *run = &guest.run;
 	int reason = task->drop_reason;
 	struct ktpool *pool = lane->pool;
 
 	ktpool_run_begin(run, lane, task, is_drop ? 0 : ktpool_task_state(task));
+	raw_spin_lock(&bucket->lock);
+	hlist_add_head(&guest.node, &bucket->guests);
+	raw_spin_unlock(&bucket->lock);
 	raw_spin_unlock_irqrestore(&lane->lock, flags);
-
-	hlist_bl_lock(bucket);
-	hlist_bl_add_head(&guest.node, bucket);
-	hlist_bl_unlock(bucket);
 
 	ktpool_run_enter(run, pool);
 	if (is_drop) {
@@ -95,11 +105,10 @@ void ktpool_guest_run(struct ktpool_lane *lane, struct ktpool_task *task, bool i
 	}
 	ktpool_run_leave(run, pool);
 
-	hlist_bl_lock(bucket);
-	hlist_bl_del(&guest.node);
-	hlist_bl_unlock(bucket);
-
 	raw_spin_lock_irqsave(&lane->lock, flags);
+	raw_spin_lock(&bucket->lock);
+	hlist_del(&guest.node);
+	raw_spin_unlock(&bucket->lock);
 	ktpool_run_end(run);
 	ktpool_lane_unlock(lane, flags);
 }

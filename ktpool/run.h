@@ -3,18 +3,9 @@
 #ifndef KTPOOL_RUN_H
 #define KTPOOL_RUN_H
 
-#include <linux/processor.h>
-#include <linux/list_bl.h>
-
 #include "pending.h"
 
 typedef void (*ktpool_run_fn)(struct ktpool_task *task);
-
-/* A run outside a worker's loop: a caller-run task, or a drop. It lives on the stack. */
-struct ktpool_guest {
-	struct ktpool_run run;
-	struct hlist_bl_node node;	/* its bucket's bit lock */
-};
 
 void ktpool_run_time_start(struct ktpool_run *run);
 void ktpool_run_time_end(struct ktpool_run *run);
@@ -69,7 +60,7 @@ static __always_inline void ktpool_run_end(struct ktpool_run *run)
 
 	lockdep_assert_held(&lane->lock);
 
-	__hlist_del(&run->node);
+	ktpool_lane_unhash(run);
 	if (unlikely(run->state & KTPOOL_TASK_TIMING || jiffies - run->since > 1))
 		ktpool_run_time_end(run);
 	if (likely(run->holds_slot))

@@ -68,19 +68,10 @@ static unsigned int ktpool_size_needed(struct ktpool *pool)
 	}
 }
 
-static void ktpool_count_born(struct ktpool *pool, bool abandoned)
-{
-	raw_spin_lock_irq(&pool->lock);
-	WRITE_ONCE(pool->unborn, pool->unborn - 1);
-	WRITE_ONCE(pool->starting, pool->starting - abandoned);
-	raw_spin_unlock_irq(&pool->lock);
-}
-
 /* The error to drop the tasks with, once a pool that is shut down has waited long enough. */
 static int ktpool_hopeless(struct ktpool *pool)
 {
-	if (ktpool_run_state(pool) != KTPOOL_SHUTDOWN ||
-	    READ_ONCE(pool->starting) < ktpool_size(pool) ||
+	if (ktpool_run_state(pool) != KTPOOL_SHUTDOWN || READ_ONCE(pool->live) ||
 	    time_before(jiffies, pool->workerless_since + KTPOOL_WORKERLESS_LIMIT))
 		return 0;
 	return pool->backoff ? pool->spawn_error : 0;
@@ -94,13 +85,13 @@ static bool ktpool_spawn_one(struct ktpool *pool)
 	int error;
 
 	mutex_lock(&pool->mutex);
-	spare = ktpool_remove_worker(pool, ktpool_size_needed(pool));
+	spare = ktpool_cancel_worker(pool, ktpool_size_needed(pool));
 	delay = pool->backoff ? pool->retry_at - jiffies : 0;
 	error = ktpool_hopeless(pool);
 	mutex_unlock(&pool->mutex);
 
 	if (spare) {
-		ktpool_count_born(pool, true);
+		wake_up_all(&pool->changed);
 		ktpool_kick_all(pool);
 		return true;
 	}
@@ -111,7 +102,7 @@ static bool ktpool_spawn_one(struct ktpool *pool)
 		return false;
 	}
 
-	ktpool_count_born(pool, false);
+	ktpool_count(pool, &pool->unborn, -1);
 	error = ktpool_create_thread(pool);
 	if (error) {
 		mutex_lock(&pool->mutex);

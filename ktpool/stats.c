@@ -48,14 +48,13 @@ EXPORT_SYMBOL_GPL(ktpool_get_stats);
 const char *ktpool_limited_by(struct ktpool *pool)
 {
 	unsigned int size = ktpool_size(pool), load = ktpool_load(pool);
-	unsigned int starting = READ_ONCE(pool->starting);
 	bool at_max = size >= READ_ONCE(pool->tuning.max_size);
 	/* Without a queue, nothing waits: it is turned away. */
 	bool full = at_max && load >= size + READ_ONCE(pool->capacity);
 
 	if (load && READ_ONCE(pool->frozen))
 		return "frozen";
-	if (starting && load + starting > size && READ_ONCE(pool->backoff))
+	if (ktpool_is_growing(pool) && load > READ_ONCE(pool->live) && READ_ONCE(pool->backoff))
 		return "thread_creation";
 	if (load <= size && !full)
 		return "none";

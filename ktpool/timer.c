@@ -73,6 +73,8 @@ static int ktpool_start_timer(struct ktpool *pool, struct ktpool_timer *timer,
 		if (ret)
 			break;
 		ret = ktpool_refuse_late(offer.lane);
+		/* It needs no ticket until it is due, but its identity comes from one. */
+		offer.lane->ticket++;
 		if (!ret && !ktpool_lane_accept(offer.lane, offer.task, offer.state, bits))
 			ret = KTPOOL_RETRY;
 		if (!ret) {

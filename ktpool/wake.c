@@ -57,7 +57,7 @@ static unsigned int ktpool_size_wanted(struct ktpool *pool)
 {
 	unsigned int size = ktpool_size(pool);
 	unsigned int core = max(READ_ONCE(pool->tuning.core_size), 1U);
-	bool eager = READ_ONCE(pool->tuning.eager) && !READ_ONCE(pool->starting);
+	bool eager = READ_ONCE(pool->tuning.eager) && !ktpool_is_growing(pool);
 	unsigned int load;
 
 	/* Spares an unbounded pool at its core size a look at every lane. */

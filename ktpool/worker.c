@@ -141,7 +141,9 @@ void ktpool_worker_conclude(struct ktpool_task *task)
 	struct ktpool_worker *worker = ktpool_this_worker();
 	struct ktpool_lane *lane;
 
-	if (!worker || !worker->run.lane || worker->run.task != task)
+	/* Only a proxy that has yet to conclude is sure to be the one task at its address. */
+	if (!worker || !worker->run.lane || worker->run.task != task || !worker->run.holds_slot ||
+	    !(worker->run.state & KTPOOL_TASK_PROXY))
 		return;
 	lane = worker->lane;
 	ktpool_call_hook(lane->pool, &lane->pool->ops.after_task);
@@ -167,9 +169,7 @@ void ktpool_worker_failed(struct ktpool *pool, int error)
 	pool->retry_at = jiffies + pool->backoff;
 	WRITE_ONCE(pool->spawn_error, error);
 
-	raw_spin_lock_irq(&pool->lock);
-	WRITE_ONCE(pool->unborn, pool->unborn + 1);
-	raw_spin_unlock_irq(&pool->lock);
+	ktpool_count(pool, &pool->unborn, 1);
 	wake_up_all(&pool->changed);
 }
 
@@ -195,9 +195,7 @@ static int ktpool_worker_start(struct ktpool_worker *worker)
 		WRITE_ONCE(worker->phase, KTPOOL_WORKER_LIVE);
 		worker->lane = worker->home;
 		WRITE_ONCE(pool->backoff, 0);
-		raw_spin_lock_irq(&pool->lock);
-		WRITE_ONCE(pool->starting, pool->starting - 1);
-		raw_spin_unlock_irq(&pool->lock);
+		ktpool_count(pool, &pool->live, 1);
 		trace_ktpool_worker_start(pool->name, worker->id, current->pid);
 		wake_up_all(&pool->changed);
 	}
@@ -212,6 +210,7 @@ void ktpool_worker_depart(struct ktpool_worker *worker)
 	typeof(pool->ops.worker_stop) hook = READ_ONCE(pool->ops.worker_stop);
 
 	ktpool_kick_all(pool);
+	wake_up_all(&pool->changed);
 
 	mutex_lock(&pool->mutex);
 	WRITE_ONCE(worker->phase, KTPOOL_WORKER_EXITING);

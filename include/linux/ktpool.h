@@ -382,9 +382,9 @@ int ktpool_await_termination(struct ktpool *pool, struct ktpool_duration timeout
  * ktpool_destroy() - shut a pool down, wait for it and free it
  * @pool: the pool; NULL and ERR_PTR values are ignored
  *
- * Queued tasks run, and timers that are not yet due are dropped. On return, no
- * client code is running or will run on this pool. From the pool's own task it
- * warns and does nothing.
+ * Queued tasks run, even on a frozen pool, and timers that are not yet due are
+ * dropped. On return, no client code is running or will run on this pool. From
+ * the pool's own task it warns and does nothing.
  *
  * Context: May sleep.
  */
