@@ -207,10 +207,8 @@ tracing() {
 traced() { grep -E " ktpool_$1: +pool=traced $2\$" -c /tmp/trace; }
 
 test_tracepoints() {
-	local task='task=[0-9a-fx]+ function=load_hold( \[ktpool_load\])?'
+	local task='task=[^ ]+ function=load_hold( \[ktpool_load\])?'
 
-	# A guest may have too little entropy to hash an address.
-	echo 0 >$TRACING/options/hash-ptr
 	tracing 1 ktpool
 	load create traced capacity=1 policy=$DISCARD
 	load hold traced
@@ -232,8 +230,12 @@ test_tracepoints() {
 	check_eq "ktpool_worker_exit" 1 "$(traced worker_exit "id=0 pid=${pids# }")"
 	check_eq "ktpool_state" "stop tidying terminated" \
 		"$(sed -n 's/.* ktpool_state: *pool=traced state=//p' /tmp/trace | xargs)"
-	check_eq "one task's events have one address" 3 \
-		"$(grep -c "$(sed -n 's/.* ktpool_start: .*\(task=[^ ]*\).*/\1/p' /tmp/trace)" /tmp/trace)"
+	# A guest may have too little entropy to hash an address. Only now, because
+	# Linux 6.1 prints no strings with this option off.
+	echo 0 >$TRACING/options/hash-ptr
+	check_eq "the first task has one address from its accept to its end" 3 \
+		"$(awk '/ ktpool_accept: / && !accepts++ || / ktpool_(start|end): / { print $7 }' \
+			$TRACING/trace | uniq -c | awk '$2 ~ /^task=ffff/ { print $1 }')"
 	[ ! -e /rig/failed ] || sed 's/^/# /' /tmp/trace
 }
 
