@@ -12,6 +12,7 @@
 #include "torture.h"
 
 #define MOST_ACTORS	9
+#define FLOOD_MS	25
 
 static unsigned int seed;
 module_param(seed, uint, 0444);
@@ -62,9 +63,14 @@ u32 plan(u32 sides)
 	return reciprocal_scale(jhash_1word(rolls++, seed), sides);
 }
 
+/* This burst is for the fast path: it starts with dense submits, and nothing lingers. */
+static bool flood;
+
 /* Sweeps the offset between racing sides, from nothing to a sleep. */
 void linger(void)
 {
+	if (READ_ONCE(flood))
+		return;
 	if (one_in(32))
 		fsleep(20 + roll(500));
 	else if (one_in(4))
@@ -155,11 +161,19 @@ static enum hrtimer_restart heckle(struct hrtimer *timer)
 
 static void act_one_burst(struct actor *actor)
 {
+	unsigned long flood_end = jiffies + msecs_to_jiffies(FLOOD_MS);
 	unsigned int i;
 
 	for (i = 0; i < THREAD; i++) {
 		actor->hecklers[i].moves_left = DIV_ROUND_UP(actor->nr_moves, 4);
 		hrtimer_start(&actor->hecklers[i].timer, heckler_gap(), heckler_modes[i]);
+	}
+	while (flood && time_before(jiffies, flood_end)) {
+		if (one_in(4))
+			make_move(SOFTIRQ);
+		else
+			move_loose();
+		cond_resched();
 	}
 	for (i = 0; i < actor->nr_moves; i++) {
 		make_move(THREAD);
@@ -189,6 +203,7 @@ static void burst(bool last)
 	unsigned int most_moves = last ? 64 : 1 << plan(9);
 
 	WRITE_ONCE(last_burst, last);
+	WRITE_ONCE(flood, !plan(10));
 	for (i = 0; i < cast; i++) {
 		actors[i].nr_moves = 1 + plan(most_moves);
 		complete(&actors[i].go);
@@ -208,6 +223,7 @@ static int direct(void *unused)
 		for (bursts = plan(16); bursts; bursts--) {
 			burst(false);
 			pools_go_quiet();
+			WRITE_ONCE(flood, false);
 			if (!plan(3))
 				pools_gather_gangs();
 			WRITE_ONCE(rounds, rounds + 1);
