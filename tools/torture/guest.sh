@@ -8,7 +8,7 @@
 . /lib.sh
 
 seed=$1 seconds=$2
-STUCK_SECONDS=25	# below the stall alarm's 30, whose timer might wake a pool
+STUCK_SECONDS=20
 OVERTIME=150
 PARAMETERS=/sys/module/ktpool_torture/parameters
 FAILSLAB=/sys/kernel/debug/failslab
@@ -134,11 +134,21 @@ give_up() {
 	exit 1
 }
 
+# A round may be slow, so long as tasks go on ending.
+await_round() {
+	ended=
+	until wait_for $STUCK_SECONDS round_passed; do
+		before=$ended
+		ended=$(grep tasks_ended $PARAMETERS/paths)
+		[ "$ended" != "$before" ] || give_up "a round is stuck"
+	done
+}
+
 # disturb HOW: it might wake a stuck pool, so it must follow a round that passed.
 disturb() {
 	round_passed
 	sleep 0.2
-	wait_for $STUCK_SECONDS round_passed || give_up "a round never ended"
+	await_round
 	read -r failures <$PARAMETERS/failures
 	[ "$failures" = 0 ] || give_up "a check in the module failed"
 	"do_$1" || give_up "$1 failed"

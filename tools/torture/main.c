@@ -13,6 +13,7 @@
 
 #define MOST_ACTORS	9
 #define FLOOD_MS	25
+#define BURST_MS	500	/* the most, on a slow machine */
 
 static unsigned int seed;
 module_param(seed, uint, 0444);
@@ -161,6 +162,7 @@ static enum hrtimer_restart heckle(struct hrtimer *timer)
 
 static void act_one_burst(struct actor *actor)
 {
+	unsigned long end = jiffies + msecs_to_jiffies(BURST_MS);
 	unsigned long flood_end = jiffies + msecs_to_jiffies(FLOOD_MS);
 	unsigned int i;
 
@@ -175,7 +177,7 @@ static void act_one_burst(struct actor *actor)
 			move_loose();
 		cond_resched();
 	}
-	for (i = 0; i < actor->nr_moves; i++) {
+	for (i = 0; i < actor->nr_moves && time_before(jiffies, end); i++) {
 		make_move(THREAD);
 		linger();
 		cond_resched();
