@@ -132,7 +132,7 @@ static void worker_can_be_the_caller(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats()->caller_ran, 1);
 }
 
-static void block_admits_one_for_each_free_slot(struct kunit *test)
+static void block_admits_one_per_free_slot(struct kunit *test)
 {
 	struct actor *a, *b;
 
@@ -308,7 +308,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(caller_runs_does_not_nest),
 	EACH_LAYOUT(caller_runs_never_beside_itself),
 	EACH_LAYOUT(worker_can_be_the_caller),
-	EACH_ORDER(block_admits_one_for_each_free_slot),
+	EACH_ORDER(block_admits_one_per_free_slot),
 	EACH_LAYOUT(block_on_handoff_waits_for_a_worker),
 	EACH_LAYOUT(block_ends_on_a_fatal_signal_or_shutdown),
 	KUNIT_CASE(block_passes_an_unused_slot_on),

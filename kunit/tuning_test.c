@@ -182,6 +182,21 @@ static void idle_workers_notice_new_limits(struct kunit *test)
 	AWAIT(test, is_at(0, 0));
 }
 
+/* All the idle workers see the new maximum at once, but only one is too many. */
+static void only_the_surplus_retires(struct kunit *test)
+{
+	start_with(test, sized(0, 4, KTPOOL_HANDOFF), 0);
+	for (int round = 0; round < 25; round++) {
+		KUNIT_EXPECT_EQ(test, ktpool_resize(fx->pool, 0, 4), 0);
+		occupy(test, 1, 4);
+		finish();
+		AWAIT(test, workers_asleep());
+		KUNIT_EXPECT_EQ(test, ktpool_resize(fx->pool, 0, 3), 0);
+		AWAIT(test, atomic_read(&fx->deaths) > round && workers_asleep());
+		KUNIT_ASSERT_EQ(test, stats()->pool_size, 3);
+	}
+}
+
 static void rewriting_a_value_does_not_restart_keep_alive(struct kunit *test)
 {
 	start(test, sized(0, 1, 1));
@@ -318,6 +333,7 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(raising_core_starts_workers_for_the_backlog),
 	EACH_LAYOUT(lowering_max_interrupts_nothing),
 	EACH_LAYOUT(idle_workers_notice_new_limits),
+	EACH_LAYOUT(only_the_surplus_retires),
 	KUNIT_CASE(rewriting_a_value_does_not_restart_keep_alive),
 	EACH_LAYOUT(turning_eager_on_serves_the_backlog),
 	EACH_LAYOUT(capacity_shrinks_gently_and_grows_at_once),
