@@ -45,6 +45,7 @@ static __always_inline int ktpool_offer_lock(struct ktpool *pool, struct ktpool_
 		if (unlikely(!offer->lane))
 			continue;
 		raw_spin_lock_irqsave(&offer->lane->lock, offer->flags);
+		ktpool_intake_close(offer->lane);
 		if (likely(ktpool_task_state(task) == offer->state))
 			return 0;
 		raw_spin_unlock_irqrestore(&offer->lane->lock, offer->flags);
@@ -77,21 +78,27 @@ static __always_inline int ktpool_enqueue(struct ktpool_offer *offer, enum ktpoo
 {
 	struct ktpool_task *task = offer->task;
 	struct ktpool_lane *lane = offer->lane;
+	bool fifo = lane->queue.order == KTPOOL_FIFO;
 	struct ktpool_run *run = NULL;
 
+	/* A task that is next in line and still running needs no other worker woken. */
+	if (!lane->queue.count && lane->load > 1 && fifo &&
+	    READ_ONCE(lane->pool->tuning.policy) != KTPOOL_DISCARD_OLDEST)
+		run = ktpool_lane_find_run(lane, task);
+
 	if (unlikely(!ktpool_lane_accept(lane, task, offer->state,
-					 ktpool_lane_stamp(lane) | place))) {
+					 ktpool_lane_stamp(lane) | (run ? KTPOOL_PARKED : place)))) {
 		ktpool_lane_free_slot(lane);
 		return KTPOOL_RETRY;
 	}
-	/* A task that is next in line and still running needs no other worker woken. */
-	if (!lane->queue.count && lane->load > 1 && lane->queue.order == KTPOOL_FIFO &&
-	    READ_ONCE(lane->pool->tuning.policy) != KTPOOL_DISCARD_OLDEST)
-		run = ktpool_lane_find_run(lane, task);
-	if (run)
+	if (run) {
 		ktpool_park(run, task);
-	else
+		lane->streak = 0;
+	} else {
 		ktpool_queue_add(&lane->queue, task, place);
+		if (fifo && place == KTPOOL_QUEUED)
+			ktpool_intake_open(lane);
+	}
 	return 0;
 }
 

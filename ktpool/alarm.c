@@ -119,15 +119,16 @@ static void ktpool_watch_ages(struct ktpool *pool, unsigned int stall_ms)
 static void ktpool_renew_watch(struct ktpool *pool)
 {
 	struct ktpool_lane *lane;
+	unsigned long flags;
 
 	clear_bit(KTPOOL_WATCHING, &pool->notices);
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		raw_spin_lock_irq(&lane->lock);
+		flags = ktpool_lane_lock(lane);
 		if (lane->load || lane->lingering)
 			ktpool_keep_watch(pool);
 		else
 			ktpool_lane_end_tick(lane);
-		raw_spin_unlock_irq(&lane->lock);
+		raw_spin_unlock_irqrestore(&lane->lock, flags);
 	}
 }
 

@@ -132,11 +132,12 @@ static void ktpool_census_count(struct ktpool_census *census, const void *functi
 static void ktpool_census_take(struct ktpool_census *census, struct ktpool_lane *lane)
 {
 	unsigned int i, n;
+	unsigned long flags;
 
-	raw_spin_lock_irq(&lane->lock);
+	flags = ktpool_lane_lock(lane);
 	census->waiting += lane->queue.count + lane->parked;
 	n = ktpool_queue_functions(&lane->queue, census->front, KTPOOL_TASKS_LISTED);
-	raw_spin_unlock_irq(&lane->lock);
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
 	for (i = 0; i < n; i++)
 		ktpool_census_count(census, census->front[i]);
 }

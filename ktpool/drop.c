@@ -53,7 +53,7 @@ static void ktpool_drop_each(struct ktpool_lane *lane, int reason,
 	unsigned long flags;
 
 	do {
-		raw_spin_lock_irqsave(&lane->lock, flags);
+		flags = ktpool_lane_lock(lane);
 		task = next(lane);
 		if (task && (!reason || ktpool_drop_quietly(lane, task, reason)))
 			ktpool_deliver_drop(lane, task, flags);

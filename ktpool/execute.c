@@ -3,17 +3,55 @@
 
 #include "reject.h"
 
-/* Tasks admitted in one hold of the lock. */
-#define KTPOOL_SUBMIT_BATCH 64
+/* Is a task in @state idle, and free to use @lane without a look at any other? */
+static __always_inline bool ktpool_fits_lane(struct ktpool_lane *lane, u64 state)
+{
+	u64 tag = state & KTPOOL_TASK_TAG;
 
-int ktpool_execute(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
+	if (state & (KTPOOL_TASK_PLACE | KTPOOL_TASK_DISABLED))
+		return false;
+	return !ktpool_has_lanes(lane->pool) ||
+	       (!(state & KTPOOL_TASK_TIMER) && (!tag || tag == lane->tag));
+}
+
+/* Put leading tasks in the intake, as far as they fit and its credit goes. Returns how many. */
+static __always_inline unsigned int ktpool_stream(struct ktpool *pool, struct ktpool_task **tasks,
+						  unsigned int n)
+{
+	struct ktpool_lane *lane = ktpool_local_lane(pool);
+	struct ktpool_intake *intake = &lane->intake;
+	unsigned long flags;
+	unsigned int i;
+	u64 state;
+
+	if (!READ_ONCE(intake->credit))
+		return 0;
+
+	raw_spin_lock_irqsave(&intake->lock, flags);
+	if (intake->ctl != ktpool_ctl(pool) || ktpool_ticked_since(intake->tick))
+		n = 0;
+	for (i = 0; i < n && i < intake->credit && tasks[i] && tasks[i]->run; i++) {
+		state = ktpool_task_state(tasks[i]);
+		if (!ktpool_fits_lane(lane, state) ||
+		    !ktpool_lane_claim(lane, tasks[i], state, KTPOOL_QUEUED, intake->ticket + 1))
+			break;
+		intake->ticket++;
+		list_add_tail(&tasks[i]->link, &intake->tasks);
+	}
+	WRITE_ONCE(intake->credit, intake->credit - i);
+	WRITE_ONCE(intake->count, intake->count + i);
+
+	if (i && unlikely(ktpool_intake_needs_kick(lane)))
+		ktpool_intake_kick(lane, flags);
+	else
+		raw_spin_unlock_irqrestore(&intake->lock, flags);
+	return i;
+}
+
+static noinline int ktpool_execute_one(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 {
 	struct ktpool_offer offer = { .task = task };
 	int ret;
-
-	might_sleep_if(IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) && gfpflags_allow_blocking(gfp));
-	if (ktpool_check_task(pool, task))
-		return -EINVAL;
 
 	do {
 		ret = ktpool_offer_lock(pool, &offer);
@@ -26,42 +64,19 @@ int ktpool_execute(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 	} while (unlikely(ret == KTPOOL_RETRY));
 	return ret;
 }
+
+int ktpool_execute(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
+{
+	might_sleep_if(IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) && gfpflags_allow_blocking(gfp));
+	if (ktpool_check_task(pool, task))
+		return -EINVAL;
+	return ktpool_stream(pool, &task, 1) ? 0 : ktpool_execute_one(pool, task, gfp);
+}
 EXPORT_SYMBOL_GPL(ktpool_execute);
-
-/* Is a task in @state idle, and free to use @lane without a look at any other? */
-static bool ktpool_fits_lane(struct ktpool_lane *lane, u64 state)
-{
-	u64 tag = state & KTPOOL_TASK_TAG;
-
-	if (state & (KTPOOL_TASK_PLACE | KTPOOL_TASK_DISABLED))
-		return false;
-	return !ktpool_has_lanes(lane->pool) ||
-	       (!(state & KTPOOL_TASK_TIMER) && (!tag || tag == lane->tag));
-}
-
-/* Admit leading tasks under one hold of the lock, up to one that needs more care. */
-static unsigned int ktpool_admit_batch(struct ktpool *pool, struct ktpool_task **tasks,
-				       unsigned int n)
-{
-	struct ktpool_offer offer = { .lane = ktpool_local_lane(pool) };
-	unsigned int i;
-
-	raw_spin_lock_irqsave(&offer.lane->lock, offer.flags);
-	for (i = 0; i < n && ktpool_run_state(pool) == KTPOOL_RUNNING; i++) {
-		offer.task = tasks[i];
-		if (!offer.task || !offer.task->run)
-			break;
-		offer.state = ktpool_task_state(offer.task);
-		if (!ktpool_fits_lane(offer.lane, offer.state) || ktpool_admit(&offer))
-			break;
-	}
-	ktpool_lane_unlock(offer.lane, offer.flags);
-	return i;
-}
 
 int ktpool_execute_many(struct ktpool *pool, struct ktpool_task **tasks, unsigned int n, gfp_t gfp)
 {
-	unsigned int done = 0, batch, admitted;
+	unsigned int done = 0;
 	int ret = 0;
 
 	if (ktpool_check_pool(pool))
@@ -70,15 +85,13 @@ int ktpool_execute_many(struct ktpool *pool, struct ktpool_task **tasks, unsigne
 		return ktpool_bad_input(pool, "the array of tasks is NULL or too long");
 
 	while (done < n) {
-		batch = min_t(unsigned int, n - done, KTPOOL_SUBMIT_BATCH);
-		admitted = ktpool_admit_batch(pool, tasks + done, batch);
-		done += admitted;
-		if (admitted < batch) {
-			ret = ktpool_execute(pool, tasks[done], gfp);
-			if (ret < 0)
-				break;
-			done++;
-		}
+		done += ktpool_stream(pool, tasks + done, n - done);
+		if (done == n)
+			break;
+		ret = ktpool_execute(pool, tasks[done], gfp);
+		if (ret < 0)
+			break;
+		done++;
 		if (done < n && gfpflags_allow_blocking(gfp))
 			cond_resched();
 	}

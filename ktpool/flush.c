@@ -48,7 +48,7 @@ void ktpool_expire_all(struct ktpool *pool)
 	bool more;
 
 	do {
-		raw_spin_lock_irqsave(&lane->lock, flags);
+		flags = ktpool_lane_lock(lane);
 		first = ktpool_deadlines_first(&pool->deadlines);
 		more = first && first->deadline.expires <= now && ktpool_expire_some(lane, now);
 		ktpool_lane_unlock(lane, flags);
@@ -90,11 +90,12 @@ static u64 ktpool_flush_lanes(struct ktpool_lane *lanes, struct ktpool_waiter *w
 {
 	u64 tickets = 0;
 	unsigned int i;
+	unsigned long flags;
 
 	for (i = 0; i < n; i++) {
 		struct ktpool_lane *lane = &lanes[i];
 
-		raw_spin_lock_irq(&lane->lock);
+		flags = ktpool_lane_lock(lane);
 		waiters[i] = (struct ktpool_waiter){
 			.first = 1,
 			.last = lane->ticket,
@@ -105,7 +106,7 @@ static u64 ktpool_flush_lanes(struct ktpool_lane *lanes, struct ktpool_waiter *w
 			*waited = true;
 		}
 		tickets += lane->ticket;
-		raw_spin_unlock_irq(&lane->lock);
+		raw_spin_unlock_irqrestore(&lane->lock, flags);
 	}
 	for (i = 0; i < n; i++)
 		ktpool_waiter_wait(&lanes[i], &waiters[i]);
@@ -232,7 +233,7 @@ void ktpool_wait_for_task(struct ktpool_lane *lane, struct ktpool_task *task, un
 		    ktpool_lane_place(lane, task) != KTPOOL_DROPPING)
 			break;
 		ktpool_wait_for_tickets(lane, task, KTPOOL_NOWHERE, flags, call);
-		raw_spin_lock_irqsave(&lane->lock, flags);
+		flags = ktpool_lane_lock(lane);
 	}
 	ktpool_wait_for_tickets(lane, task, ktpool_lane_place(lane, task), flags, call);
 }

@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A worker without a task: it searches, polls, sleeps, and in the end retires. */
 
+#include <linux/delay.h>
+
 #include "idle.h"
-#include "stop.h"
 
 /* A lane that has started nothing for this many ticks gets help from a busy worker. */
 #define KTPOOL_STARVED_TICKS 2
+
+/* The longest that a task waits for a worker that is standing back. */
+#define KTPOOL_STAND_BACK_US 250
 
 /* How many live workers stay when idle. */
 static unsigned int ktpool_floor(struct ktpool *pool)
@@ -35,7 +39,7 @@ static struct ktpool_lane *ktpool_find_work(struct ktpool_worker *worker)
 	struct ktpool_lane *home = READ_ONCE(worker->home), *lane = home;
 
 	do {
-		if (READ_ONCE(lane->queue.count))
+		if (ktpool_lane_has_work(lane))
 			return ktpool_may_start(worker->pool) ? lane : NULL;
 		lane = ktpool_next_lane(lane);
 	} while (lane != home);
@@ -72,13 +76,13 @@ void ktpool_rebalance(struct ktpool_worker *worker)
 	worker->tick = jiffies;
 	for (lane = ktpool_next_lane(worker->lane); lane != worker->lane;
 	     lane = ktpool_next_lane(lane)) {
-		if (READ_ONCE(lane->queue.count) &&
+		if (ktpool_lane_has_work(lane) &&
 		    time_after_eq(worker->tick, READ_ONCE(lane->served) + KTPOOL_STARVED_TICKS)) {
 			ktpool_change_lane(worker, lane);
 			return;
 		}
 	}
-	if (READ_ONCE(home->queue.count))
+	if (ktpool_lane_has_work(home))
 		ktpool_change_lane(worker, home);
 }
 
@@ -96,6 +100,21 @@ void ktpool_recheck_lanes(struct ktpool_worker *worker)
 	smp_mb();
 	if (!atomic_read(&pool->nr_idle))
 		ktpool_grow(pool);
+}
+
+/*
+ * Tasks can be so short that one more worker only slows the others down, by
+ * fighting them for the lock. It then leaves the lane to them for a moment. As a
+ * searcher, so that nobody wakes yet another. Entered with the lane locked.
+ */
+void ktpool_stand_back(struct ktpool_worker *worker, unsigned long flags)
+{
+	struct ktpool_lane *lane = worker->lane;
+	bool others = lane->load > lane->queue.count + lane->parked;
+
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
+	if (others && !READ_ONCE(worker->pool->tuning.rt_priority))
+		usleep_range_state(KTPOOL_STAND_BACK_US, KTPOOL_STAND_BACK_US, TASK_IDLE);
 }
 
 /* How much longer a worker that has been idle from @since stays, in jiffies. */
@@ -145,6 +164,7 @@ static bool ktpool_retire(struct ktpool *pool, struct ktpool_lane *lane)
 
 	if (ktpool_remove_worker(pool, READ_ONCE(pool->tuning.max_size)))
 		return true;
+	ktpool_intake_close(lane);
 	if (lane->queue.count && ktpool_may_start(pool))
 		return false;
 	return ktpool_remove_worker(pool, ktpool_floor(pool));
@@ -157,18 +177,20 @@ static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
 	struct ktpool *pool = worker->pool;
 	bool stays;
 
+	ktpool_stop_searching(worker);
 	/* Once it is listed, another lane may claim it before it has looked here again. */
 	if (lane->queue.count && ktpool_may_start(pool)) {
+		ktpool_start_searching(worker);
 		raw_spin_unlock_irqrestore(&lane->lock, flags);
 		return true;
 	}
-	ktpool_stop_searching(worker);
 	list_add(&worker->idle, &lane->idle);
 	WRITE_ONCE(worker->asleep, true);
 	atomic_inc(&pool->nr_idle);
 	raw_spin_unlock_irqrestore(&lane->lock, flags);
 
 	stays = ktpool_sleep(worker);
+	worker->tick = jiffies;
 	/* The waker set worker->lane first; pairs with ktpool_unlist_idle(). */
 	if (!smp_load_acquire(&worker->asleep))
 		return true;
@@ -203,8 +225,6 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 		poll_ns = READ_ONCE(pool->poll_ns);
 	raw_spin_unlock_irqrestore(&lane->lock, flags);
 
-	if (unlikely(READ_ONCE(worker->run.stop)))
-		ktpool_forget_stop(worker);
 	cond_resched();
 
 	if (ktpool_poll(&lane->searcher, poll_ns, ktpool_sees_work, worker)) {

@@ -4,18 +4,27 @@
 
 #include "wake.h"
 
-/* May a worker start a task? Not in a pool that is stopped, frozen or above its maximum. */
+/* No task starts in a pool that is stopped, frozen or above its maximum. */
+static inline bool ktpool_is_open(struct ktpool *pool)
+{
+	unsigned int max_size = READ_ONCE(pool->tuning.max_size);
+
+	if (READ_ONCE(pool->frozen))
+		return false;
+	return likely(ktpool_ctl(pool) <= max_size) ||
+	       (ktpool_run_state(pool) <= KTPOOL_SHUTDOWN && READ_ONCE(pool->live) <= max_size);
+}
+
+/* Nor, in an ordered pool, may one overtake a task that waits for its own drop to return. */
 static inline bool ktpool_may_start(struct ktpool *pool)
 {
-	/* Nor may one overtake a task that waits for its own drop to return. */
-	if (pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked))
-		return false;
-	return ktpool_run_state(pool) <= KTPOOL_SHUTDOWN && !READ_ONCE(pool->frozen) &&
-	       READ_ONCE(pool->live) <= READ_ONCE(pool->tuning.max_size);
+	return ktpool_is_open(pool) &&
+	       !(pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked));
 }
 
 void ktpool_recheck_lanes(struct ktpool_worker *worker);
 void ktpool_rebalance(struct ktpool_worker *worker);
+void ktpool_stand_back(struct ktpool_worker *worker, unsigned long flags);
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags);
 
 #endif /* KTPOOL_IDLE_H */

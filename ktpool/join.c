@@ -80,6 +80,7 @@ static bool ktpool_unblock(struct ktpool *pool, struct ktpool_joiner *joiner)
 	if (size < READ_ONCE(pool->tuning.max_size)) {
 		if (!ktpool_is_ready(ktpool_place(ktpool_task_state(task))))
 			return false;
+		ktpool_kick_all(pool);
 		if (ktpool_load(pool) > size && !ktpool_is_growing(pool))
 			ktpool_add_worker(pool, size + 1);
 		return true;

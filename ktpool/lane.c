@@ -8,6 +8,8 @@ void ktpool_lane_init(struct ktpool *pool, unsigned int index)
 	struct ktpool_lane *lane = &pool->lanes[index];
 
 	raw_spin_lock_init(&lane->lock);
+	raw_spin_lock_init(&lane->intake.lock);
+	ktpool_intake_init(lane);
 	ktpool_queue_init(&lane->queue, pool->order);
 	INIT_LIST_HEAD(&lane->waiters);
 	INIT_LIST_HEAD(&lane->idle);
@@ -27,18 +29,17 @@ u64 ktpool_lane_stamp_timed(struct ktpool_lane *lane)
 	enum ktpool_timing timing = KTPOOL_TIMED;
 
 	if (!lane->countdown) {
-		lane->countdown = sampling ? KTPOOL_TIMING_ONE_IN : U16_MAX;
+		lane->countdown = KTPOOL_TIMING_ONE_IN;
 		timing = KTPOOL_SAMPLED;
 	} else if (!ktpool_ticked_since(lane->tick) && lane->burst) {
 		lane->burst--;
 	} else {
 		lane->tick = jiffies;
 		lane->burst = sampling ? KTPOOL_TIMING_BURST - 1 : 0;
-		if (sampling && lane->countdown > KTPOOL_TIMING_ONE_IN)
-			lane->countdown = KTPOOL_TIMING_ONE_IN;
 		ktpool_keep_watch(lane->pool);
 	}
-	lane->ticket = max(lane->ticket, ktpool_clock());
+	if (sampling || timing == KTPOOL_TIMED)
+		lane->ticket = max(lane->ticket, ktpool_clock());
 	return FIELD_PREP(KTPOOL_TASK_TIMING, sampling ? timing : KTPOOL_UNTIMED);
 }
 
@@ -83,7 +84,7 @@ void ktpool_lane_notify(struct ktpool_lane *lane, struct ktpool_task *task, u64 
 		ktpool_defer(lane->pool, &lane->pool->manager);
 }
 
-/* The slots in use, as of a moment ago. */
+/* The slots in use as of a moment ago, less those in an intake. ktpool_kick_all() empties them. */
 unsigned int ktpool_load(struct ktpool *pool)
 {
 	struct ktpool_lane *lane;
@@ -146,7 +147,7 @@ struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *ta
 		u64 state = ktpool_task_state(task);
 		struct ktpool_lane *lane = ktpool_lane_of(pool, task, state) ?: pool->lanes;
 
-		raw_spin_lock_irqsave(&lane->lock, *flags);
+		*flags = ktpool_lane_lock(lane);
 		if (!((ktpool_task_state(task) ^ state) & KTPOOL_TASK_TAG))
 			return lane;
 		raw_spin_unlock_irqrestore(&lane->lock, *flags);
@@ -162,9 +163,9 @@ struct ktpool_lane *ktpool_oldest_lane(struct ktpool *pool, bool evictable)
 	unsigned long flags;
 
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		if (!READ_ONCE(lane->queue.count))
+		if (!ktpool_lane_has_work(lane))
 			continue;
-		raw_spin_lock_irqsave(&lane->lock, flags);
+		flags = ktpool_lane_lock(lane);
 		task = ktpool_queue_oldest(&lane->queue, evictable);
 		if (task && task->ticket < ticket) {
 			ticket = task->ticket;

@@ -5,7 +5,7 @@
 
 #include <linux/completion.h>
 
-#include "pool.h"
+#include "intake.h"
 
 /* A call of a task's run or drop. It holds copies, since the task may be freed. */
 struct ktpool_run {
@@ -22,6 +22,7 @@ struct ktpool_run {
 	u8 state;			/* L: the low bits of the task's */
 	bool holds_slot;		/* L */
 	bool is_drop;			/* I */
+	bool follows_slow;		/* L: the last run here took two ticks or more */
 	bool stop;			/* ML+: it was asked to */
 #ifdef CONFIG_LOCKDEP
 	struct lockdep_map lockdep_map;	/* W: the task's */
@@ -117,20 +118,29 @@ static inline void ktpool_lane_end_tick(struct ktpool_lane *lane)
 	lane->tick = jiffies - 1;
 }
 
-/* Count in a task that was idle in @state, with the latest ticket and @bits. */
+/* Make a task that was idle in @state this lane's. The caller holds its lock or its intake's. */
+static inline bool ktpool_lane_claim(struct ktpool_lane *lane, struct ktpool_task *task, u64 state,
+				     u64 bits, u64 ticket)
+{
+	if (!ktpool_task_claim(task, state, lane->tag | bits))
+		return false;
+	task->ticket = ticket;
+	/* Tells this task from an earlier one at its address, which may still be running. */
+	if (!(state & KTPOOL_TASK_POOL))
+		WRITE_ONCE(task->identity, ticket);
+	trace_ktpool_accept(lane->pool->name, task, ktpool_task_function(task));
+	return true;
+}
+
+/* Claim a task with the latest ticket, and count it. */
 static inline bool ktpool_lane_accept(struct ktpool_lane *lane, struct ktpool_task *task,
 				      u64 state, u64 bits)
 {
 	lockdep_assert_held(&lane->lock);
 
-	if (!ktpool_task_claim(task, state, lane->tag | bits))
+	if (!ktpool_lane_claim(lane, task, state, bits, lane->ticket))
 		return false;
-	task->ticket = lane->ticket;
-	/* Tells this task from an earlier one at its address, which may still be running. */
-	if (!(state & KTPOOL_TASK_POOL))
-		WRITE_ONCE(task->identity, lane->ticket);
 	lane->accepted++;
-	trace_ktpool_accept(lane->pool->name, task, ktpool_task_function(task));
 	return true;
 }
 

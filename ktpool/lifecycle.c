@@ -11,11 +11,12 @@ static bool ktpool_is_empty(struct ktpool *pool)
 {
 	struct ktpool_lane *lane;
 	bool empty = true;
+	unsigned long flags;
 
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		raw_spin_lock_irq(&lane->lock);
+		flags = ktpool_lane_lock(lane);
 		empty &= ktpool_lane_is_empty(lane);
-		raw_spin_unlock_irq(&lane->lock);
+		raw_spin_unlock_irqrestore(&lane->lock, flags);
 	}
 	return empty;
 }
@@ -195,6 +196,9 @@ static void ktpool_forget_tasks(struct ktpool_lane *lane)
 	struct ktpool_run *run;
 
 	raw_spin_lock_irq(&lane->lock);
+	raw_spin_lock(&lane->intake.lock);
+	ktpool_intake_init(lane);
+	raw_spin_unlock(&lane->intake.lock);
 	ktpool_queue_init(&lane->queue, pool->order);
 	INIT_LIST_HEAD(&lane->drops);
 	if (lane == pool->lanes)
@@ -226,8 +230,9 @@ void ktpool_abandon(struct ktpool *pool)
 	WRITE_ONCE(pool->ops.after_task, NULL);
 	WRITE_ONCE(pool->ops.rejected, NULL);
 	WRITE_ONCE(pool->ops.terminated, NULL);
-	ktpool_close(pool, KTPOOL_STOP);
+	ktpool_advance(pool, KTPOOL_STOP);
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
 		ktpool_forget_tasks(lane);
+	ktpool_close(pool, KTPOOL_STOP);
 	ktpool_stop_workers(pool);
 }

@@ -8,14 +8,6 @@
 /* Timers made due in one hold of the lock. */
 #define KTPOOL_EXPIRY_BATCH 32
 
-/* Set aside a task that holds a slot until @run, its own, has ended. */
-void ktpool_park(struct ktpool_run *run, struct ktpool_task *task)
-{
-	ktpool_task_move(task, KTPOOL_PARKED);
-	run->next = task;
-	WRITE_ONCE(run->lane->parked, run->lane->parked + 1);
-}
-
 /* @run of a series is starting: its next run is pending from now on. */
 void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task)
 {
@@ -65,6 +57,8 @@ void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 tick
 static void ktpool_give_ticket(struct ktpool_lane *lane, struct ktpool_task *task,
 			       enum ktpool_place place)
 {
+	/* A worker gets here without having closed it. */
+	ktpool_intake_close(lane);
 	ktpool_task_update(task, KTPOOL_TASK_TIMING | KTPOOL_TASK_PLACE,
 			   ktpool_lane_stamp(lane) | place);
 	task->ticket = lane->ticket;
@@ -192,13 +186,9 @@ static void ktpool_arm_series(struct ktpool_lane *lane, struct ktpool_timer *tim
 	ktpool_arm(lane, timer, now);
 }
 
-/* @run is ending: let the task that waited for that go on. */
-void ktpool_unpark(struct ktpool_run *run)
+/* Let a task go on, now that the run that it waited for has ended. */
+void ktpool_resume(struct ktpool_lane *lane, struct ktpool_task *task)
 {
-	struct ktpool_lane *lane = run->lane;
-	struct ktpool_task *task = run->next;
-
-	run->next = NULL;
 	switch (ktpool_lane_place(lane, task)) {
 	case KTPOOL_PARKED:
 		WRITE_ONCE(lane->parked, lane->parked - 1);

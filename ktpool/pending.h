@@ -8,8 +8,14 @@
 
 #include "lane.h"
 
-void ktpool_park(struct ktpool_run *run, struct ktpool_task *task);
-void ktpool_unpark(struct ktpool_run *run);
+/* Set aside a task that is KTPOOL_PARKED until @run, its own, has ended. */
+static inline void ktpool_park(struct ktpool_run *run, struct ktpool_task *task)
+{
+	run->next = task;
+	WRITE_ONCE(run->lane->parked, run->lane->parked + 1);
+}
+
+void ktpool_resume(struct ktpool_lane *lane, struct ktpool_task *task);
 void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task);
 void ktpool_arm(struct ktpool_lane *lane, struct ktpool_timer *timer, ktime_t now);
 void ktpool_make_due(struct ktpool_lane *lane, struct ktpool_timer *timer);

@@ -13,6 +13,7 @@
  * M: pool->mutex. Nothing allocates under it, since workers take it.
  * F: a future's lock (raw)
  * L: lane->lock (raw)
+ * N: intake->lock (raw)
  * P: pool->lock (raw)
  * G: the lock of a bucket of guests (raw); see run.c
  *
@@ -48,13 +49,26 @@
 #define KTPOOL_CAUSE_SIZE	128
 #define KTPOOL_RUN_HASH_BITS	5
 
+/* See intake.h. */
+struct ktpool_intake {
+	raw_spinlock_t lock;
+	unsigned int credit;		/* N+: tasks that it may still take */
+	unsigned int count;		/* N+: tasks that it has */
+	unsigned int ctl;		/* N: the credit holds while pool->ctl is this... */
+	unsigned long tick;		/* N: ...and until the next tick */
+	u64 ticket;			/* N: the latest given */
+	struct list_head tasks;		/* N */
+};
+
 struct ktpool_lane {
 	/* What every submit and every take writes, in one cache line. */
 	raw_spinlock_t lock;
 	unsigned int load;		/* L+: tasks that are ready, parked or on a worker */
-	unsigned int searching;		/* L: workers that will look here before they sleep */
-	u16 burst;			/* L: tasks still to be timed in this tick */
-	u16 countdown;			/* L: tasks until the next sample */
+	unsigned int searching;		/* L+: workers that will look here before they sleep */
+	u8 burst;			/* L: tasks still to be timed in this tick */
+	u8 countdown;			/* L: tasks until the next sample */
+	u8 streak;			/* L: submits in a row */
+	bool intake_open;		/* L */
 	u64 ticket;			/* L: the latest given; see ktpool_lane_stamp() */
 	u64 accepted;			/* L */
 	u64 completed;			/* L */
@@ -65,6 +79,8 @@ struct ktpool_lane {
 	atomic_t *shared_load;		/* I: &pool->load if the lanes share a bound */
 	unsigned long tick;		/* L: jiffies at the latest ticket */
 	struct list_head waiters;	/* L: flushes in progress */
+
+	struct ktpool_intake intake ____cacheline_aligned_in_smp;
 
 	/* What only workers write. */
 	DECLARE_HASHTABLE(runs, KTPOOL_RUN_HASH_BITS) ____cacheline_aligned_in_smp;	/* L */

@@ -50,6 +50,14 @@ static inline void ktpool_queue_add(struct ktpool_queue *queue, struct ktpool_ta
 	WRITE_ONCE(queue->count, queue->count + 1);
 }
 
+/* Add a list of @n tasks that are KTPOOL_QUEUED to a FIFO queue. */
+static inline void ktpool_queue_append(struct ktpool_queue *queue, struct list_head *tasks,
+				       unsigned int n)
+{
+	list_splice_tail_init(tasks, &queue->list);
+	WRITE_ONCE(queue->count, queue->count + n);
+}
+
 static inline void ktpool_queue_remove(struct ktpool_queue *queue, struct ktpool_task *task,
 				       enum ktpool_place place)
 {

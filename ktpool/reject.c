@@ -7,6 +7,9 @@
 #include "run.h"
 #include "worker.h"
 
+/* Free slots that a blocked submitter polls for. */
+#define KTPOOL_PLENTY 16U
+
 static int ktpool_answer(struct ktpool_offer *offer, int ret)
 {
 	ktpool_lane_unlock(offer->lane, offer->flags);
@@ -55,14 +58,26 @@ static int ktpool_caller_runs(struct ktpool_offer *offer, gfp_t gfp)
 	return 0;
 }
 
-/* Is another try worth while? */
-static bool ktpool_may_have_room(void *arg)
+static bool ktpool_has_slots(struct ktpool *pool, unsigned int spare)
 {
-	struct ktpool *pool = arg;
 	unsigned int size = max(ktpool_size(pool), READ_ONCE(pool->tuning.max_size));
 
 	return ktpool_run_state(pool) != KTPOOL_RUNNING ||
-	       ktpool_load(pool) < READ_ONCE(pool->capacity) + size;
+	       ktpool_load(pool) + spare < READ_ONCE(pool->capacity) + size;
+}
+
+/* Is another try worth while? */
+static bool ktpool_may_have_room(struct ktpool *pool)
+{
+	return ktpool_has_slots(pool, 0);
+}
+
+/* A submitter that took each slot as it came free would fight the workers for the lock. */
+static bool ktpool_has_plenty(void *arg)
+{
+	struct ktpool *pool = arg;
+
+	return ktpool_has_slots(pool, min(READ_ONCE(pool->capacity) / 2, KTPOOL_PLENTY));
 }
 
 /* Wait until a submit might find room. Returns 0, -ETIMEDOUT or -EINTR. */
@@ -72,8 +87,9 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline)
 	DECLARE_SWAITQUEUE(wait);
 	bool room;
 	int ret = 0;
+	unsigned long flags;
 
-	if (ktpool_poll(&lane->waiter, READ_ONCE(pool->poll_ns), ktpool_may_have_room, pool))
+	if (ktpool_poll(&lane->waiter, READ_ONCE(pool->poll_ns), ktpool_has_plenty, pool))
 		return 0;
 
 	/*
@@ -82,9 +98,9 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline)
 	 * several, setting the state is the barrier.
 	 */
 	prepare_to_swait_exclusive(&pool->room, &wait, TASK_KILLABLE);
-	raw_spin_lock_irq(&lane->lock);
+	flags = ktpool_lane_lock(lane);
 	room = ktpool_may_have_room(pool);
-	raw_spin_unlock_irq(&lane->lock);
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
 	if (!room) {
 		if (fatal_signal_pending(current))
 			ret = -EINTR;
@@ -169,7 +185,7 @@ static bool ktpool_evict_from(struct ktpool_lane *lane)
 	struct ktpool_task *victim;
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&lane->lock, flags);
+	flags = ktpool_lane_lock(lane);
 	victim = ktpool_victim(lane);
 	if (victim)
 		ktpool_drop(lane, victim, -EAGAIN);

@@ -27,8 +27,14 @@ static enum ktpool_timing ktpool_run_timing(struct ktpool_run *run)
 	return FIELD_GET(KTPOOL_TASK_TIMING, (u64)run->state);
 }
 
+/* After a slow run the clock is cheap, so the next task is timed whether it was picked or not. */
 void ktpool_run_time_start(struct ktpool_run *run)
 {
+	if (run->follows_slow) {
+		run->follows_slow = false;
+		run->state &= ~KTPOOL_TASK_TIMING;
+		run->state |= FIELD_PREP(KTPOOL_TASK_TIMING, KTPOOL_TIMED);
+	}
 	run->started = ktpool_clock();
 	ktpool_histogram_add(&run->lane->wait_time, ktpool_elapsed(run->ticket, run->started),
 			     ktpool_run_timing(run));
@@ -41,6 +47,7 @@ void ktpool_run_time_end(struct ktpool_run *run)
 	unsigned long ticks = jiffies - run->since;
 	u64 ns = timing ? ktpool_elapsed(run->started, ktpool_clock()) : (u64)ticks * TICK_NSEC;
 
+	run->follows_slow = ticks > 1;
 	if (!run->is_drop)
 		ktpool_histogram_add(&run->lane->run_time, ns, ticks > 1 ? KTPOOL_TIMED : timing);
 }

@@ -30,7 +30,7 @@ static __always_inline void ktpool_run_begin(struct ktpool_run *run, struct ktpo
 #ifdef CONFIG_LOCKDEP
 	lockdep_copy_map(&run->lockdep_map, &task->lockdep_map);
 #endif
-	if (unlikely(state & KTPOOL_TASK_TIMING))
+	if (unlikely(state & KTPOOL_TASK_TIMING || run->follows_slow))
 		ktpool_run_time_start(run);
 	if (unlikely(state & KTPOOL_TASK_SERIES))
 		ktpool_repeat(run, task);
@@ -54,8 +54,10 @@ static inline void ktpool_run_leave(struct ktpool_run *run, struct ktpool *pool)
 	lock_map_release(&pool->lockdep_map);
 }
 
-static __always_inline void ktpool_run_end(struct ktpool_run *run)
+/* Returns the task if it waited for this. The caller starts it or calls ktpool_resume(). */
+static __always_inline struct ktpool_task *ktpool_run_finish(struct ktpool_run *run)
 {
+	struct ktpool_task *next = run->next;
 	struct ktpool_lane *lane = run->lane;
 
 	lockdep_assert_held(&lane->lock);
@@ -68,10 +70,19 @@ static __always_inline void ktpool_run_end(struct ktpool_run *run)
 	else
 		lane->lingering--;
 	lane->completed += !run->is_drop;
-	if (unlikely(run->next))
-		ktpool_unpark(run);
+	run->next = NULL;
 	WRITE_ONCE(run->lane, NULL);
 	ktpool_lane_ended(lane, run->task, run->ticket);
+	return next;
+}
+
+static inline void ktpool_run_end(struct ktpool_run *run)
+{
+	struct ktpool_lane *lane = run->lane;
+	struct ktpool_task *next = ktpool_run_finish(run);
+
+	if (next)
+		ktpool_resume(lane, next);
 }
 
 #endif /* KTPOOL_RUN_H */

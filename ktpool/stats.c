@@ -20,13 +20,14 @@ void ktpool_get_stats(struct ktpool *pool, struct ktpool_stats *stats)
 {
 	struct ktpool_lane *lane;
 	unsigned int load;
+	unsigned long flags;
 
 	memset(stats, 0, sizeof(*stats));
 	if (ktpool_check_pool(pool))
 		return;
 
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		raw_spin_lock_irq(&lane->lock);
+		flags = ktpool_lane_lock(lane);
 		ktpool_add_lane_stats(stats, lane);
 		if (lane == pool->lanes) {
 			stats->scheduled = pool->deadlines.count;
@@ -34,7 +35,7 @@ void ktpool_get_stats(struct ktpool *pool, struct ktpool_stats *stats)
 			stats->pool_size = ktpool_size(pool);
 			stats->queued = load - min(load, stats->pool_size);
 		}
-		raw_spin_unlock_irq(&lane->lock);
+		raw_spin_unlock_irqrestore(&lane->lock, flags);
 	}
 	stats->largest_pool_size = max(stats->pool_size, READ_ONCE(pool->largest));
 
@@ -47,10 +48,15 @@ EXPORT_SYMBOL_GPL(ktpool_get_stats);
 
 const char *ktpool_limited_by(struct ktpool *pool)
 {
-	unsigned int size = ktpool_size(pool), load = ktpool_load(pool);
-	bool at_max = size >= READ_ONCE(pool->tuning.max_size);
+	unsigned int size, load;
+	bool at_max, full;
+
+	ktpool_kick_all(pool);
+	size = ktpool_size(pool);
+	load = ktpool_load(pool);
+	at_max = size >= READ_ONCE(pool->tuning.max_size);
 	/* Without a queue, nothing waits: it is turned away. */
-	bool full = at_max && load >= size + READ_ONCE(pool->capacity);
+	full = at_max && load >= size + READ_ONCE(pool->capacity);
 
 	if (load && READ_ONCE(pool->frozen))
 		return "frozen";
@@ -88,13 +94,14 @@ struct ktpool_sighting ktpool_sight_oldest(struct ktpool *pool)
 	struct ktpool_lane *lane = ktpool_oldest_lane(pool, false);
 	struct ktpool_sighting seen = {};
 	struct ktpool_task *task;
+	unsigned long flags;
 
-	raw_spin_lock_irq(&lane->lock);
+	flags = ktpool_lane_lock(lane);
 	task = ktpool_queue_oldest(&lane->queue, false);
 	if (task) {
 		seen.function = ktpool_task_function(task);
 		seen.ms = div_u64(ktpool_elapsed(task->ticket, ktpool_clock()), NSEC_PER_MSEC);
 	}
-	raw_spin_unlock_irq(&lane->lock);
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
 	return seen;
 }

@@ -128,7 +128,7 @@ static bool ktpool_move_timer(struct ktpool *pool, struct ktpool_timer *timer,
 	bool pending;
 	u64 ticket;
 
-	raw_spin_lock_irqsave(&lane->lock, flags);
+	flags = ktpool_lane_lock(lane);
 	place = ktpool_lane_place(lane, task);
 	pending = ktpool_is_pending(place) || ktpool_task_refusal(task) == KTPOOL_ALREADY_PENDING;
 	if (place == KTPOOL_REPEATING) {

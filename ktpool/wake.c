@@ -90,12 +90,12 @@ static bool ktpool_find_searcher(struct ktpool_lane *lane)
 		bool quiet = !lane->searching && lane->load == lane->queue.count;
 
 		/* Counted before it is found, so that other submitters wake nobody. */
-		lane->searching++;
+		WRITE_ONCE(lane->searching, lane->searching + 1);
 		raw_spin_unlock(&lane->lock);
 		if (ktpool_wake_for(lane, quiet))
 			return true;
 		raw_spin_lock(&lane->lock);
-		lane->searching--;
+		ktpool_lose_searcher(lane);
 		/* They may have relied on that, so start over on their behalf. */
 		if (!ktpool_needs_kick(lane))
 			break;
@@ -118,6 +118,15 @@ void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags)
 	preempt_enable();
 }
 
+/* Entered with the intake locked instead. Here too, interrupts stay off until the end. */
+void ktpool_intake_kick(struct ktpool_lane *lane, unsigned long flags)
+{
+	raw_spin_unlock(&lane->intake.lock);
+	raw_spin_lock(&lane->lock);
+	ktpool_intake_collect(lane);
+	ktpool_lane_unlock(lane, flags);
+}
+
 /*
  * After a change to the workers or the limits. Each lane's lock orders this
  * against its submitters: they see the change, or this sees their tasks.
@@ -125,12 +134,9 @@ void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags)
 void ktpool_kick_all(struct ktpool *pool)
 {
 	struct ktpool_lane *lane;
-	unsigned long flags;
 
-	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
-		raw_spin_lock_irqsave(&lane->lock, flags);
-		ktpool_lane_unlock(lane, flags);
-	}
+	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane))
+		ktpool_lane_unlock(lane, ktpool_lane_lock(lane));
 }
 
 /* Have sleeping workers work out afresh how long to stay. They keep their order. */

@@ -8,9 +8,10 @@
  * nobody while a searcher exists, and a searcher that takes a task and leaves
  * others behind wakes the next.
  *
- * With one lane its lock orders all of this. With several, a worker may go idle
- * on one while a task arrives on another. Each side then stores, issues a full
- * barrier and looks at the other: see ktpool_needs_kick() and ktpool_sleep().
+ * A lane's lock orders most of this. But a worker may go idle while a task
+ * arrives under another lock: on another lane, or in an intake. Each side then
+ * stores, issues a full barrier and looks at the other: see ktpool_needs_kick(),
+ * ktpool_intake_needs_kick() and ktpool_sleep().
  */
 #ifndef KTPOOL_WAKE_H
 #define KTPOOL_WAKE_H
@@ -32,6 +33,8 @@ struct ktpool_worker {
 	bool polling;			/* W: it set lane->polling */
 	bool asleep;			/* L+: on a lane's idle list */
 	enum ktpool_phase phase;	/* M+, and only it or its burier writes */
+	unsigned int crowding;		/* W: rises when others of its kind hold the lock */
+	u64 completed;			/* W: lane->completed as it left it */
 	unsigned long tick;		/* W: jiffies when it last chose a lane */
 	struct list_head idle;		/* L */
 	struct swait_queue_head wait;	/* A */
@@ -42,30 +45,42 @@ struct ktpool_worker {
 };
 
 void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags);
+void ktpool_intake_kick(struct ktpool_lane *lane, unsigned long flags);
 void ktpool_kick_all(struct ktpool *pool);
 bool ktpool_grow(struct ktpool *pool);
 void ktpool_nudge_workers(struct ktpool *pool);
 void ktpool_unlist_idle(struct ktpool_worker *worker);
 
-static inline bool ktpool_lacks_searcher(struct ktpool_lane *lane)
+/* A lane's own worker may not get the CPU from a busy submitter, so a backlog calls a second. */
+static inline unsigned int ktpool_searchers_wanted(struct ktpool *pool)
 {
-	/* A lane's own worker may not get the CPU from a busy submitter: call a second. */
-	unsigned int enough = ktpool_has_lanes(lane->pool) ? 2 : 1;
-
-	return lane->searching < min(lane->queue.count, enough);
+	return ktpool_has_lanes(pool) ? 2 : 1;
 }
 
 static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 {
 	struct ktpool *pool = lane->pool;
 
-	if (!ktpool_lacks_searcher(lane))
+	if (lane->searching >= lane->queue.count || lane->searching >= ktpool_searchers_wanted(pool))
 		return false;
 	if (ktpool_has_lanes(pool)) {
 		/* queue.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */
 		smp_mb();
 	}
 	return atomic_read(&pool->nr_idle) || ktpool_size(pool) < READ_ONCE(pool->tuning.max_size);
+}
+
+/* The same for a submitter in the intake, where only an eager pool has reason to grow. */
+static inline bool ktpool_intake_needs_kick(struct ktpool_lane *lane)
+{
+	struct ktpool *pool = lane->pool;
+
+	/* intake.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */
+	smp_mb();
+	return (atomic_read(&pool->nr_idle) ||
+		(READ_ONCE(pool->tuning.eager) && !ktpool_is_growing(pool) &&
+		 ktpool_size(pool) < READ_ONCE(pool->tuning.max_size))) &&
+	       READ_ONCE(lane->searching) < ktpool_searchers_wanted(pool);
 }
 
 /* How to unlock a lane after making a task ready, or after ceasing to search it. */
@@ -83,8 +98,15 @@ static inline void ktpool_start_searching(struct ktpool_worker *worker)
 
 	if (!worker->searching) {
 		worker->searching = true;
-		worker->lane->searching++;
+		WRITE_ONCE(worker->lane->searching, worker->lane->searching + 1);
 	}
+}
+
+/* The intake's lock orders this: its submitters see one searcher less, or we see their tasks. */
+static inline void ktpool_lose_searcher(struct ktpool_lane *lane)
+{
+	WRITE_ONCE(lane->searching, lane->searching - 1);
+	ktpool_intake_collect(lane);
 }
 
 static inline void ktpool_stop_searching(struct ktpool_worker *worker)
@@ -93,7 +115,7 @@ static inline void ktpool_stop_searching(struct ktpool_worker *worker)
 
 	if (worker->searching) {
 		worker->searching = false;
-		worker->lane->searching--;
+		ktpool_lose_searcher(worker->lane);
 		if (worker->polling) {
 			worker->polling = false;
 			worker->lane->polling = false;

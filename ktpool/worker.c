@@ -11,16 +11,21 @@
 #include "stop.h"
 #include "worker.h"
 
-/* Start the lane's next task, and return its function. NULL if none can start. */
-static __always_inline ktpool_run_fn ktpool_take(struct ktpool_worker *worker,
-						 struct ktpool_lane *lane)
+/* worker->crowding gains this for a lock that it had to wait for, and loses 1 for any other. */
+#define KTPOOL_CROWDING_STEP	2
+#define KTPOOL_CROWDED		32
+
+/* Take the lane's next task out of its queue. NULL if none can start. */
+static __always_inline struct ktpool_task *ktpool_dequeue(struct ktpool_lane *lane)
 {
-	struct ktpool_task *task = ktpool_queue_first(&lane->queue);
 	struct ktpool_run *running;
-	ktpool_run_fn function;
+	struct ktpool_task *task;
 	u64 state;
 
-	if (!task || !ktpool_may_start(lane->pool) || unlikely(worker->run.stop))
+	if (!lane->queue.count)
+		ktpool_intake_collect(lane);
+	task = ktpool_queue_first(&lane->queue);
+	if (!task || !ktpool_may_start(lane->pool))
 		return NULL;
 
 	state = ktpool_task_state(task);
@@ -31,15 +36,23 @@ static __always_inline ktpool_run_fn ktpool_take(struct ktpool_worker *worker,
 	}
 	ktpool_queue_remove(&lane->queue, task, ktpool_place(state));
 	running = ktpool_lane_find_run(lane, task);
-	if (unlikely(running)) {
-		ktpool_park(running, task);
-		return NULL;
-	}
-	function = task->run;
-	worker->run.holds_slot = true;
-	WRITE_ONCE(lane->served, jiffies);
-	ktpool_run_begin(&worker->run, lane, task, state);
-	return function;
+	if (likely(!running))
+		return task;
+	ktpool_task_move(task, KTPOOL_PARKED);
+	ktpool_park(running, task);
+	return NULL;
+}
+
+/* A task that submitted itself again need not go through the queue, if it would lead it. */
+static __always_inline bool ktpool_unpark(struct ktpool_lane *lane, struct ktpool_task *task)
+{
+	u64 state = ktpool_task_state(task);
+
+	if ((state & (KTPOOL_TASK_PLACE | KTPOOL_TASK_SERIES)) != KTPOOL_PARKED ||
+	    lane->queue.unlisted || !ktpool_is_open(lane->pool))
+		return false;
+	WRITE_ONCE(lane->parked, lane->parked - 1);
+	return true;
 }
 
 static __always_inline void ktpool_call_hook(struct ktpool *pool,
@@ -92,41 +105,86 @@ static __always_inline void ktpool_run_task(struct ktpool_worker *worker, ktpool
 		cond_resched();
 }
 
-/* One hold of the lock ends a run and starts the next. */
+static __always_inline unsigned long ktpool_worker_lock(struct ktpool_worker *worker)
+{
+	struct ktpool_lane *lane = worker->lane;
+	unsigned long flags;
+
+	if (likely(raw_spin_trylock_irqsave(&lane->lock, flags))) {
+		worker->crowding -= !!worker->crowding;
+		return flags;
+	}
+	raw_spin_lock_irqsave(&lane->lock, flags);
+	if (lane->completed != worker->completed)
+		worker->crowding += KTPOOL_CROWDING_STEP;
+	return flags;
+}
+
+/* Has the worker anything to see to before its next task? */
+static __always_inline bool ktpool_has_chores(struct ktpool_worker *worker)
+{
+	return worker->run.stop || worker->crowding >= KTPOOL_CROWDED ||
+	       (ktpool_has_lanes(worker->pool) && ktpool_ticked_since(worker->tick));
+}
+
+/* Entered with the lane locked, and leaves it unlocked. */
+static noinline void ktpool_do_chores(struct ktpool_worker *worker, unsigned long flags)
+{
+	ktpool_start_searching(worker);
+	if (worker->crowding >= KTPOOL_CROWDED) {
+		worker->crowding -= KTPOOL_CROWDED / 4;
+		ktpool_stand_back(worker, flags);
+		return;
+	}
+	raw_spin_unlock_irqrestore(&worker->lane->lock, flags);
+	if (READ_ONCE(worker->run.stop))
+		ktpool_forget_stop(worker);
+	else
+		ktpool_rebalance(worker);
+}
+
+/* One hold of the lock ends a run and starts the next. Returns when the worker retires. */
 static void ktpool_work(struct ktpool_worker *worker)
 {
-	struct ktpool *pool = worker->pool;
+	struct ktpool_run *run = &worker->run;
+	struct ktpool_task *task;
 	struct ktpool_lane *lane;
 	ktpool_run_fn function;
-	bool was_free = true;
 	unsigned long flags;
+	bool was_free, busy;
 
 	for (;;) {
 		lane = worker->lane;
-		raw_spin_lock_irqsave(&lane->lock, flags);
-		if (worker->run.lane)
-			ktpool_run_end(&worker->run);
+		flags = ktpool_worker_lock(worker);
+		was_free = !run->lane || !run->holds_slot;
+		task = run->lane ? ktpool_run_finish(run) : NULL;
+		worker->completed = lane->completed;
 
-		if (ktpool_has_lanes(pool) && !was_free && ktpool_ticked_since(worker->tick)) {
-			raw_spin_unlock_irqrestore(&lane->lock, flags);
-			ktpool_rebalance(worker);
+		busy = ktpool_has_chores(worker);
+		if (task && (busy || !ktpool_unpark(lane, task))) {
+			ktpool_resume(lane, task);
+			task = NULL;
+		}
+		if (unlikely(busy)) {
+			ktpool_do_chores(worker, flags);
 			continue;
 		}
-
-		function = ktpool_take(worker, lane);
-		if (!function) {
+		task = task ?: ktpool_dequeue(lane);
+		if (unlikely(!task)) {
 			if (!ktpool_idle(worker, flags))
 				return;
-			was_free = true;
 			continue;
 		}
+
+		function = task->run;
+		run->holds_slot = true;
+		WRITE_ONCE(lane->served, jiffies);
+		ktpool_run_begin(run, lane, task, ktpool_task_state(task));
 		ktpool_stop_searching(worker);
 		ktpool_lane_unlock(lane, flags);
 
-		/* A task of another lane may have been left to wait for this worker. */
-		if (was_free && ktpool_has_lanes(pool))
+		if (unlikely(was_free) && ktpool_has_lanes(worker->pool))
 			ktpool_recheck_lanes(worker);
-		was_free = false;
 		ktpool_run_task(worker, function);
 	}
 }

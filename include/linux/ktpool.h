@@ -152,7 +152,8 @@ enum ktpool_policy {
  * @KTPOOL_ORDERED: one task at a time in submission order. Whatever would break
  *	that is refused: a second worker, another order, %KTPOOL_CALLER_RUNS.
  * @KTPOOL_MEM_RECLAIM: one worker always exists, and tasks run in NOIO scope
- * @KTPOOL_FREEZABLE: no task starts during system suspend
+ * @KTPOOL_FREEZABLE: no task starts during system suspend. The suspend waits
+ *	for those that are running, so they must not wait for one that is queued.
  * @KTPOOL_REALTIME: workers are SCHED_FIFO and never poll
  * @KTPOOL_NO_POLL: nobody spins before sleeping; ``poll_us`` starts at 0
  * @KTPOOL_NO_TUNE: sysfs may change only scheduling, polling and ``stall_ms``
