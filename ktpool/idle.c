@@ -117,25 +117,30 @@ void ktpool_stand_back(struct ktpool_worker *worker, unsigned long flags)
 		usleep_range_state(KTPOOL_STAND_BACK_US, KTPOOL_STAND_BACK_US, TASK_IDLE);
 }
 
-/* How much longer a worker that has been idle from @since stays, in jiffies. */
-static long ktpool_patience(struct ktpool *pool, unsigned long since)
+/* The jiffies that are left of a keep-alive that began at @since. A shutdown ends it. */
+static long ktpool_keep_alive_left(struct ktpool *pool, unsigned long since)
 {
-	unsigned int live = READ_ONCE(pool->live);
-	unsigned long keep_alive;
-
-	if (live <= ktpool_floor(pool))
-		return MAX_SCHEDULE_TIMEOUT;
-	if (live > READ_ONCE(pool->tuning.max_size) || ktpool_run_state(pool) != KTPOOL_RUNNING)
-		return 0;
 	/* One more, since part of the first tick has gone. */
-	keep_alive = msecs_to_jiffies(READ_ONCE(pool->tuning.keep_alive_ms)) + 1;
+	unsigned long keep_alive = msecs_to_jiffies(READ_ONCE(pool->tuning.keep_alive_ms)) + 1;
+
+	if (ktpool_run_state(pool) != KTPOOL_RUNNING)
+		return 0;
 	return keep_alive - min(keep_alive, jiffies - since);
 }
 
-/* Sleep on the idle list until called or until there is work. False if it gave up. */
-static bool ktpool_sleep(struct ktpool_worker *worker)
+/* How much longer a worker that has been idle from @since sleeps. */
+static long ktpool_patience(struct ktpool *pool, unsigned long since)
 {
-	unsigned long since = jiffies;
+	unsigned int live = READ_ONCE(pool->live);
+
+	if (live <= ktpool_floor(pool))
+		return MAX_SCHEDULE_TIMEOUT;
+	return live > READ_ONCE(pool->tuning.max_size) ? 0 : ktpool_keep_alive_left(pool, since);
+}
+
+/* Sleep on the idle list until called or until there is work. False if it gave up. */
+static bool ktpool_sleep(struct ktpool_worker *worker, unsigned long since)
+{
 	DECLARE_SWAITQUEUE(wait);
 	long patience = 1;
 
@@ -158,14 +163,14 @@ static bool ktpool_sleep(struct ktpool_worker *worker)
 }
 
 /* The lane is locked, so a submitter to it sees either this worker or the smaller size. */
-static bool ktpool_retire(struct ktpool *pool, struct ktpool_lane *lane)
+static bool ktpool_retire(struct ktpool *pool, struct ktpool_lane *lane, unsigned long since)
 {
 	lockdep_assert_held(&lane->lock);
 
 	if (ktpool_remove_worker(pool, READ_ONCE(pool->tuning.max_size)))
 		return true;
 	ktpool_intake_close(lane);
-	if (lane->queue.count && ktpool_may_start(pool))
+	if (ktpool_keep_alive_left(pool, since) || (lane->queue.count && ktpool_may_start(pool)))
 		return false;
 	return ktpool_remove_worker(pool, ktpool_floor(pool));
 }
@@ -175,6 +180,7 @@ static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
 {
 	struct ktpool_lane *lane = worker->lane;
 	struct ktpool *pool = worker->pool;
+	unsigned long since = jiffies;
 	bool stays;
 
 	ktpool_stop_searching(worker);
@@ -189,7 +195,7 @@ static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
 	atomic_inc(&pool->nr_idle);
 	raw_spin_unlock_irqrestore(&lane->lock, flags);
 
-	stays = ktpool_sleep(worker);
+	stays = ktpool_sleep(worker, since);
 	worker->tick = jiffies;
 	/* The waker set worker->lane first; pairs with ktpool_unlist_idle(). */
 	if (!smp_load_acquire(&worker->asleep))
@@ -198,7 +204,7 @@ static bool ktpool_rest(struct ktpool_worker *worker, unsigned long flags)
 	raw_spin_lock_irqsave(&lane->lock, flags);
 	if (worker->asleep) {
 		ktpool_unlist_idle(worker);
-		stays = stays || !ktpool_retire(pool, lane);
+		stays = stays || !ktpool_retire(pool, lane, since);
 	} else {
 		stays = true;
 	}
