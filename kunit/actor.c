@@ -191,3 +191,13 @@ long op_complete(struct job *job)
 {
 	return ktpool_future_complete(job->future, job->result);
 }
+
+long op_take_a_number(struct job *job)
+{
+	return atomic_inc_return(&fx->count);
+}
+
+long op_count_sleeps(struct job *job)
+{
+	return current->nvcsw;
+}

@@ -228,6 +228,22 @@ static void drop_may_wait_for_another_drop(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, job(2)->result, 2);
 }
 
+static void wrong_pool_does_not_break_a_chain(struct kunit *test)
+{
+	struct ktpool *other = start_other(test, ktpool_single());
+	struct ktpool_config config = ktpool_single();
+
+	config.cpumask = cpumask_of(far_cpu());
+	start(test, config);
+	job(1)->body = op_submit;
+	enqueue(test, 1, 1);
+	while (runs(1) < 1000 && job(1)->result >= 0) {
+		KUNIT_ASSERT_FALSE(test, ktpool_cancel_sync(other, task(1)));
+		cond_resched();
+	}
+	KUNIT_EXPECT_EQ(test, READ_ONCE(job(1)->result), 0);
+}
+
 static struct kunit_case cases[] = {
 	EACH_ORDER(cancel_frees_the_slot_at_once),
 	EACH_LAYOUT(wrong_pool_touches_nothing),
@@ -243,6 +259,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(unbalanced_enable_warns),
 	KUNIT_CASE(disabling_too_deeply_warns),
 	EACH_LAYOUT(drop_may_wait_for_another_drop),
+	KUNIT_CASE(wrong_pool_does_not_break_a_chain),
 	{}
 };
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A worker that waits for a future of its own pool. */
+/* A worker or a drop that waits for something in its own pool. */
 #include "fixture.h"
 
 static long join_next(struct job *self)
@@ -181,6 +181,57 @@ static void shut_down_pool_does_not_hang_on_a_waiter(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, op_join(job(1)), runs(2) ? 2 : -EDEADLK);
 }
 
+static long wait_for_next(struct job *self)
+{
+	return ktpool_future_wait(future(self->id + 1), PATIENCE);
+}
+
+static long cancel_and_wait_for_next(struct job *self)
+{
+	ktpool_future_cancel(future(self->id + 1), true);
+	return wait_for_next(self);
+}
+
+static void drop_may_join_a_future_that_is_dropped_after_it(struct kunit *test)
+{
+	start_policy(test, KTPOOL_HANDOFF, KTPOOL_DISCARD);
+	job(2)->drop_gated = true;
+	job(2)->on_drop = cancel_and_wait_for_next;
+	enqueue(test, 2, 2);
+	call(3);
+	finish();
+	KUNIT_EXPECT_EQ(test, job(2)->result, 0);
+	EXPECT_FUTURE(test, 3, CANCELLED, -EAGAIN);
+
+	start_policy(test, 4, KTPOOL_ABORT);
+	job(4)->on_drop = wait_for_next;
+	for (int id = 2; id <= 4; id += 2) {
+		enqueue(test, id, id);
+		call(id + 1);
+	}
+	KUNIT_EXPECT_EQ(test, ktpool_shutdown_now(fx->pool), 3);
+	KUNIT_EXPECT_EQ(test, job(2)->result, 0);
+	KUNIT_EXPECT_EQ(test, job(4)->result, 0);
+	EXPECT_FUTURE(test, 3, CANCELLED, -ECANCELED);
+	EXPECT_FUTURE(test, 5, CANCELLED, -ESHUTDOWN);
+}
+
+static long flush_3_and_cancel_4(struct job *self)
+{
+	op_flush_task(job(3));
+	return drops(3) + op_cancel_sync(job(4));
+}
+
+static void drop_may_wait_for_siblings_in_shutdown_now(struct kunit *test)
+{
+	start_policy(test, 4, KTPOOL_ABORT);
+	job(2)->on_drop = flush_3_and_cancel_4;
+	enqueue(test, 2, 5);
+	KUNIT_EXPECT_EQ(test, outcome(test, spawn(test, op_shutdown_now, 0)), 3);
+	KUNIT_EXPECT_EQ(test, job(2)->result, 2);
+	KUNIT_EXPECT_STREQ(test, dropped(), "2 3 5");
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(waiting_workers_let_the_pool_grow),
 	EACH_LAYOUT(future_that_cannot_start_is_cancelled),
@@ -193,6 +244,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(awaited_stage_becomes_ready_behind_its_waiter),
 	KUNIT_CASE(awaited_timer_falls_due_behind_its_waiter),
 	KUNIT_CASE(shut_down_pool_does_not_hang_on_a_waiter),
+	EACH_LAYOUT(drop_may_join_a_future_that_is_dropped_after_it),
+	EACH_LAYOUT(drop_may_wait_for_siblings_in_shutdown_now),
 	{}
 };
 

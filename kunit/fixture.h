@@ -267,5 +267,7 @@ long op_destroy(struct job *job);
 long op_release(struct job *job);
 long op_join(struct job *job);
 long op_complete(struct job *job);
+long op_take_a_number(struct job *job);
+long op_count_sleeps(struct job *job);
 
 #endif /* KTPOOL_KUNIT_FIXTURE_H */

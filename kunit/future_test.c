@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Futures: results, waits and cancels. A job's function returns the job's number. */
+#include <linux/slab.h>
+
 #include "fixture.h"
 
 static void result_decides_the_state(struct kunit *test)
@@ -303,6 +305,42 @@ static void joined_worker_is_free_again(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats()->rejected, 0);
 }
 
+/* Counts the futures that got its address. The pool is full, so it runs them itself. */
+static void free_self_and_submit(struct ktpool_task *task)
+{
+	unsigned long address = (unsigned long)task;
+
+	kfree(task);
+	for (int i = 0; i < 2; i++) {
+		if ((unsigned long)call(2) == address)
+			atomic_inc(&fx->count);
+		keep(2, NULL);
+	}
+	job_call(job(3));
+}
+
+static void future_at_the_address_of_a_running_task(struct kunit *test)
+{
+	struct ktpool_config config = sized(1, 1, KTPOOL_HANDOFF);
+	struct ktpool_task *doomed;
+
+	config.policy = KTPOOL_CALLER_RUNS;
+	config.cpumask = cpumask_of(near_cpu());
+	start(test, config);
+	doomed = kmalloc(ksize(promise(0)), GFP_KERNEL);
+	KUNIT_ASSERT_NOT_NULL(test, doomed);
+	ktpool_task_init(doomed, free_self_and_submit, NULL);
+	gate(3);
+	KUNIT_EXPECT_EQ(test, ktpool_execute(fx->pool, doomed, GFP_KERNEL), 0);
+	AWAIT(test, starts(3));
+	if (!atomic_read(&fx->count))
+		kunit_skip(test, "the allocator did not reuse the address");
+
+	KUNIT_EXPECT_EQ(test, stats()->caller_ran, 2);
+	KUNIT_EXPECT_EQ(test, stats()->active, 1);
+	KUNIT_EXPECT_EQ(test, op_submit_atomic(job(4)), -EAGAIN);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(result_decides_the_state),
 	KUNIT_CASE(every_waiter_returns),
@@ -319,6 +357,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_submit_is_refused),
 	KUNIT_CASE(every_call_passes_an_error_on),
 	EACH_LAYOUT(joined_worker_is_free_again),
+	KUNIT_CASE(future_at_the_address_of_a_running_task),
 	{}
 };
 

@@ -38,11 +38,6 @@ static void order_holds_through_cancels(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, started(), want[fx->order]);
 }
 
-static long take_a_number(struct job *job)
-{
-	return atomic_inc_return(&fx->count);
-}
-
 static void deep_priority_queue_is_a_stable_sort(struct kunit *test)
 {
 	struct job *jobs = more_jobs(test, 500);
@@ -53,7 +48,7 @@ static void deep_priority_queue_is_a_stable_sort(struct kunit *test)
 	start_priority(test, KTPOOL_UNBOUNDED, KTPOOL_ABORT);
 	for (int i = 0; i < 500; i++) {
 		jobs[i].input = prandom_u32_state(&rnd) % 40;
-		jobs[i].body = take_a_number;
+		jobs[i].body = op_take_a_number;
 		ktpool_task_set_priority(&jobs[i].timer.task, jobs[i].input - 20);
 		KUNIT_ASSERT_EQ(test, op_submit(&jobs[i]), 0);
 	}

@@ -185,6 +185,27 @@ static void idle_pool_stops_retrying(struct kunit *test)
 	occupy(test, 1, 2);
 }
 
+static void live_worker_does_not_yield_to_an_unborn_one(struct kunit *test)
+{
+	struct ktpool_config config = sized(1, 2, KTPOOL_HANDOFF);
+
+	config.keep_alive_ms = 5;
+	start_with(test, config, KTPOOL_MEM_RECLAIM);
+	occupy(test, 1, 1);
+	fx->births_gated = true;
+	enqueue(test, 2, 2);
+	AWAIT(test, atomic_read(&fx->attempts) == 2);
+	finish();
+	msleep(50);
+	KUNIT_ASSERT_EQ(test, atomic_read(&fx->deaths), 0);
+
+	KUNIT_EXPECT_EQ(test, ktpool_resize(fx->pool, 1, 1), 0);
+	linger();
+	enqueue(test, 3, 3);
+	AWAIT(test, runs(3));
+	KUNIT_EXPECT_EQ(test, job(3)->pid, job(1)->pid);
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(failures_only_delay_tasks),
 	KUNIT_CASE(retries_back_off_and_go_on),
@@ -198,6 +219,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dying_submitter_still_gets_a_worker),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
 	KUNIT_CASE_SLOW(idle_pool_stops_retrying),
+	KUNIT_CASE(live_worker_does_not_yield_to_an_unborn_one),
 	{}
 };
 

@@ -236,6 +236,23 @@ static void bad_task_is_not_waited_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, submit(1), 0);
 }
 
+static void ordered_pool_waits_for_a_task_behind_its_own_drop(struct kunit *test)
+{
+	struct ktpool_config config = sized(1, 1, 2);
+
+	config.policy = KTPOOL_DISCARD;
+	start_with(test, config, KTPOOL_ORDERED);
+	occupy(test, 1, 1);
+	job(4)->drop_gated = true;
+	enqueue(test, 2, 4);
+	release(1);
+	AWAIT(test, runs(3) && atomic_read(&job(4)->inside));
+	enqueue(test, 4, 5);
+	linger();
+	finish();
+	KUNIT_EXPECT_STREQ(test, started(), "1 2 3 4 5");
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(bad_submit_is_refused),
 	EACH_LAYOUT(pending_lasts_until_the_run_starts),
@@ -249,6 +266,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(thread_knows_its_pool),
 	KUNIT_CASE(system_pool_runs_tasks_side_by_side),
 	KUNIT_CASE(bad_task_is_not_waited_for),
+	KUNIT_CASE(ordered_pool_waits_for_a_task_behind_its_own_drop),
 	{}
 };
 

@@ -38,16 +38,11 @@ static void last_run_sees_both_writes(struct kunit *test)
 	}
 }
 
-static long count_sleeps(struct job *job)
-{
-	return current->nvcsw;
-}
-
 static void submit_meets_a_worker_going_to_sleep(struct kunit *test)
 {
 	start(test, sized(1, 1, 1));
-	job(1)->body = count_sleeps;
-	job(2)->body = count_sleeps;
+	job(1)->body = op_count_sleeps;
+	job(2)->body = op_count_sleeps;
 	for_each_round(test, MANY_ROUNDS) {
 		int before = runs(2);
 
