@@ -241,7 +241,7 @@ static void wrong_pool_does_not_break_a_chain(struct kunit *test)
 		KUNIT_ASSERT_FALSE(test, ktpool_cancel_sync(other, task(1)));
 		cond_resched();
 	}
-	KUNIT_EXPECT_EQ(test, READ_ONCE(job(1)->result), 0);
+	KUNIT_EXPECT_EQ(test, job(1)->result, 0);
 }
 
 static struct kunit_case cases[] = {
