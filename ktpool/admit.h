@@ -85,9 +85,10 @@ static __always_inline int ktpool_enqueue(struct ktpool_offer *offer, enum ktpoo
 	if (!lane->queue.count && lane->load > 1 && fifo &&
 	    READ_ONCE(lane->pool->tuning.policy) != KTPOOL_DISCARD_OLDEST)
 		run = ktpool_lane_find_run(lane, task);
+	if (run)
+		place = KTPOOL_PARKED;
 
-	if (unlikely(!ktpool_lane_accept(lane, task, offer->state,
-					 ktpool_lane_stamp(lane) | (run ? KTPOOL_PARKED : place)))) {
+	if (!ktpool_lane_accept(lane, task, offer->state, ktpool_lane_stamp(lane) | place)) {
 		ktpool_lane_free_slot(lane);
 		return KTPOOL_RETRY;
 	}

@@ -5,7 +5,7 @@
 #include "pending.h"
 #include "wake.h"
 
-static bool ktpool_cancel_locked(struct ktpool_lane *lane, struct ktpool_task *task)
+static __always_inline bool ktpool_cancel_locked(struct ktpool_lane *lane, struct ktpool_task *task)
 {
 	if (!ktpool_is_pending(ktpool_lane_place(lane, task)))
 		return false;
@@ -20,7 +20,7 @@ bool ktpool_cancel(struct ktpool *pool, struct ktpool_task *task)
 	unsigned long flags;
 	bool cancelled;
 
-	if (ktpool_check_task(pool, task) || !ktpool_task_pending(task))
+	if (ktpool_check_task(pool, task) || !ktpool_is_pending(ktpool_task_state(task)))
 		return false;
 	lane = ktpool_lock_task(pool, task, &flags);
 	cancelled = ktpool_cancel_locked(lane, task);

@@ -229,6 +229,8 @@ bool ktpool_future_finish(struct ktpool_future *future, enum ktpool_future_state
 	struct ktpool_agenda agenda = {};
 	bool first = ktpool_future_settle(future, state, result, &agenda);
 
+	if (!agenda.first)
+		return first;
 	if (may_sleep)
 		ktpool_agenda_finish(&agenda);
 	else

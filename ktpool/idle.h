@@ -22,7 +22,7 @@ static inline bool ktpool_may_start(struct ktpool *pool)
 	       !(pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked));
 }
 
-void ktpool_recheck_lanes(struct ktpool_worker *worker);
+void ktpool_end_search(struct ktpool_worker *worker, unsigned long flags);
 void ktpool_rebalance(struct ktpool_worker *worker);
 void ktpool_stand_back(struct ktpool_worker *worker, unsigned long flags);
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags);

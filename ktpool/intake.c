@@ -23,6 +23,9 @@ void ktpool_intake_open(struct ktpool_lane *lane)
 
 	lockdep_assert_held(&lane->lock);
 
+	/* With no backlog, the workers are not at the lock but waiting for each task. */
+	if (lane->queue.count == 1)
+		return;
 	if (lane->streak < KTPOOL_STREAK) {
 		lane->streak++;
 		return;

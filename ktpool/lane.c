@@ -123,7 +123,7 @@ static struct ktpool_lane *ktpool_search_lanes(struct ktpool *pool, struct ktpoo
 }
 
 /*
- * The only lane of @pool where a task in @state can be waiting or running, or
+ * The only one of several lanes where a task in @state can be waiting or running, or
  * NULL if there is none. A tag names it: a tag moves to another lane of the same
  * pool only under the old lane's lock, and only if the task is not running.
  */
@@ -131,27 +131,12 @@ struct ktpool_lane *ktpool_lane_of(struct ktpool *pool, struct ktpool_task *task
 {
 	unsigned int index = FIELD_GET(KTPOOL_TASK_LANE, state);
 
-	if (!ktpool_has_lanes(pool) || state & KTPOOL_TASK_TIMER)
+	if (state & KTPOOL_TASK_TIMER)
 		return pool->lanes;
 	/* The index can be too large if the id was an earlier pool's. */
 	if (FIELD_GET(KTPOOL_TASK_POOL, state) == pool->id && index < pool->nr_lanes)
 		return &pool->lanes[index];
 	return state & KTPOOL_TASK_POOL ? ktpool_search_lanes(pool, task) : NULL;
-}
-
-/* Lock the lane where @task is waiting or running, or any lane if it is neither. */
-struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
-				     unsigned long *flags)
-{
-	for (;;) {
-		u64 state = ktpool_task_state(task);
-		struct ktpool_lane *lane = ktpool_lane_of(pool, task, state) ?: pool->lanes;
-
-		*flags = ktpool_lane_lock(lane);
-		if (!((ktpool_task_state(task) ^ state) & KTPOOL_TASK_TAG))
-			return lane;
-		raw_spin_unlock_irqrestore(&lane->lock, *flags);
-	}
 }
 
 /* The lane that a moment ago held the pool's ktpool_queue_oldest(), or any if none did. */

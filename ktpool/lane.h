@@ -45,8 +45,6 @@ void ktpool_waiter_release(struct ktpool_waiter *waiter);
 bool ktpool_lane_is_empty(struct ktpool_lane *lane);
 unsigned int ktpool_load(struct ktpool *pool);
 struct ktpool_lane *ktpool_lane_of(struct ktpool *pool, struct ktpool_task *task, u64 state);
-struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
-				     unsigned long *flags);
 struct ktpool_lane *ktpool_oldest_lane(struct ktpool *pool, bool evictable);
 
 static inline bool ktpool_ticked_since(unsigned long tick)
@@ -180,6 +178,24 @@ static inline struct ktpool_run *ktpool_lane_find_run(struct ktpool_lane *lane,
 		if (run->task == task && run->identity == READ_ONCE(task->identity))
 			return run;
 	return NULL;
+}
+
+/* Lock the lane where @task is waiting or running, or any lane if it is neither. */
+static inline struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
+						   unsigned long *flags)
+{
+	struct ktpool_lane *lane = pool->lanes;
+	u64 state;
+
+	for (;;) {
+		state = ktpool_task_state(task);
+		if (ktpool_has_lanes(pool))
+			lane = ktpool_lane_of(pool, task, state) ?: pool->lanes;
+		*flags = ktpool_lane_lock(lane);
+		if (likely(!((ktpool_task_state(task) ^ state) & KTPOOL_TASK_TAG)))
+			return lane;
+		raw_spin_unlock_irqrestore(&lane->lock, *flags);
+	}
 }
 
 /* Where @task waits in this lane; KTPOOL_NOWHERE if it waits in another, or not at all. */

@@ -21,7 +21,7 @@ void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task)
 }
 
 /* Take @task out of its place. Returns whether it holds a slot and a ticket. */
-static bool ktpool_detach(struct ktpool_lane *lane, struct ktpool_task *task)
+static __always_inline bool ktpool_detach(struct ktpool_lane *lane, struct ktpool_task *task)
 {
 	struct ktpool_deadlines *deadlines = &lane->pool->deadlines;
 	enum ktpool_place place = ktpool_lane_place(lane, task);
@@ -45,13 +45,6 @@ u64 ktpool_withdraw(struct ktpool_lane *lane, struct ktpool_task *task)
 		return 0;
 	ktpool_lane_free_slot(lane);
 	return task->ticket;
-}
-
-/* End a task without calling it. Waiters hear last, since they may free it. */
-void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket)
-{
-	ktpool_task_release(task);
-	ktpool_lane_ended(lane, task, ticket);
 }
 
 static void ktpool_give_ticket(struct ktpool_lane *lane, struct ktpool_task *task,

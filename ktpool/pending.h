@@ -15,13 +15,19 @@ static inline void ktpool_park(struct ktpool_run *run, struct ktpool_task *task)
 	WRITE_ONCE(run->lane->parked, run->lane->parked + 1);
 }
 
+/* End a task without calling it. Waiters hear last, since they may free it. */
+static inline void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket)
+{
+	ktpool_task_release(task);
+	ktpool_lane_ended(lane, task, ticket);
+}
+
 void ktpool_resume(struct ktpool_lane *lane, struct ktpool_task *task);
 void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task);
 void ktpool_arm(struct ktpool_lane *lane, struct ktpool_timer *timer, ktime_t now);
 void ktpool_make_due(struct ktpool_lane *lane, struct ktpool_timer *timer);
 bool ktpool_expire_some(struct ktpool_lane *lane, ktime_t now);
 u64 ktpool_withdraw(struct ktpool_lane *lane, struct ktpool_task *task);
-void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket);
 void ktpool_drop_detached(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
 bool ktpool_drop_quietly(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
 void ktpool_drop(struct ktpool_lane *lane, struct ktpool_task *task, int reason);

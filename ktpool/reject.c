@@ -8,7 +8,7 @@
 #include "worker.h"
 
 /* Free slots that a blocked submitter polls for. */
-#define KTPOOL_PLENTY 16U
+#define KTPOOL_MANY_SLOTS 128U
 
 static int ktpool_answer(struct ktpool_offer *offer, int ret)
 {
@@ -72,12 +72,25 @@ static bool ktpool_may_have_room(struct ktpool *pool)
 	return ktpool_has_slots(pool, 0);
 }
 
-/* A submitter that took each slot as it came free would fight the workers for the lock. */
-static bool ktpool_has_plenty(void *arg)
+/*
+ * A submitter that took each slot as it came free would fight the workers for
+ * the lock. So poll for many, look seldom, and be content with a few in the end.
+ */
+static bool ktpool_poll_for_room(struct ktpool *pool, struct ktpool_poller *poller)
 {
-	struct ktpool *pool = arg;
+	unsigned int many = min(READ_ONCE(pool->capacity) / 2, KTPOOL_MANY_SLOTS);
+	u64 end = ktpool_poll_begin(poller, READ_ONCE(pool->poll_ns));
+	unsigned int turn = 0;
 
-	return ktpool_has_slots(pool, min(READ_ONCE(pool->capacity) / 2, KTPOOL_PLENTY));
+	if (!end)
+		return false;
+	while (ktpool_poll_again(poller, end))
+		if (!(++turn % (many / 4 + 1)) && ktpool_has_slots(pool, many))
+			break;
+	if (!ktpool_has_slots(pool, many / 4))
+		return false;
+	ktpool_poll_hit(poller);
+	return true;
 }
 
 /* Wait until a submit might find room. Returns 0, -ETIMEDOUT or -EINTR. */
@@ -89,7 +102,7 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline)
 	int ret = 0;
 	unsigned long flags;
 
-	if (ktpool_poll(&lane->waiter, READ_ONCE(pool->poll_ns), ktpool_has_plenty, pool))
+	if (ktpool_poll_for_room(pool, &lane->waiter))
 		return 0;
 
 	/*

@@ -96,7 +96,11 @@ void ktpool_guest_run(struct ktpool_lane *lane, struct ktpool_task *task, bool i
 	int reason = task->drop_reason;
 	struct ktpool *pool = lane->pool;
 
-	ktpool_run_begin(run, lane, task, is_drop ? 0 : ktpool_task_state(task));
+	if (is_drop)
+		ktpool_run_begin(run, lane, task, 0, drop);
+	else
+		ktpool_run_begin(run, lane, task, ktpool_task_state(task),
+				 ktpool_task_function(task));
 	raw_spin_lock(&bucket->lock);
 	hlist_add_head(&guest.node, &bucket->guests);
 	raw_spin_unlock(&bucket->lock);

@@ -15,7 +15,8 @@ struct ktpool_run *ktpool_guest_find(bool (*match)(struct ktpool_run *run, void 
 
 /* Record that @task, which is in no place any more, starts. It is its owner's after this. */
 static __always_inline void ktpool_run_begin(struct ktpool_run *run, struct ktpool_lane *lane,
-					     struct ktpool_task *task, u64 state)
+					     struct ktpool_task *task, u64 state,
+					     const void *function)
 {
 	lockdep_assert_held(&lane->lock);
 
@@ -23,7 +24,7 @@ static __always_inline void ktpool_run_begin(struct ktpool_run *run, struct ktpo
 	run->task = task;
 	run->identity = task->identity;
 	run->ticket = task->ticket;
-	run->function = run->is_drop ? task->drop : ktpool_task_function(task);
+	run->function = function;
 	run->state = state;
 	run->since = jiffies;
 	hlist_add_head(&run->node, ktpool_lane_bucket(lane, task));
@@ -54,7 +55,10 @@ static inline void ktpool_run_leave(struct ktpool_run *run, struct ktpool *pool)
 	lock_map_release(&pool->lockdep_map);
 }
 
-/* Returns the task if it waited for this. The caller starts it or calls ktpool_resume(). */
+/*
+ * Take a run or a drop off the books; the caller counts a run as completed.
+ * Returns the task if it waited for this, to start or to ktpool_resume().
+ */
 static __always_inline struct ktpool_task *ktpool_run_finish(struct ktpool_run *run)
 {
 	struct ktpool_task *next = run->next;
@@ -69,7 +73,6 @@ static __always_inline struct ktpool_task *ktpool_run_finish(struct ktpool_run *
 		ktpool_lane_free_slot(lane);
 	else
 		lane->lingering--;
-	lane->completed += !run->is_drop;
 	run->next = NULL;
 	WRITE_ONCE(run->lane, NULL);
 	ktpool_lane_ended(lane, run->task, run->ticket);
@@ -81,6 +84,7 @@ static inline void ktpool_run_end(struct ktpool_run *run)
 	struct ktpool_lane *lane = run->lane;
 	struct ktpool_task *next = ktpool_run_finish(run);
 
+	lane->completed += !run->is_drop;
 	if (next)
 		ktpool_resume(lane, next);
 }

@@ -41,7 +41,7 @@ void __ktpool_timer_init(struct ktpool_timer *timer, void (*run)(struct ktpool_t
 }
 EXPORT_SYMBOL_GPL(__ktpool_timer_init);
 
-static int ktpool_check_timer(struct ktpool *pool, struct ktpool_timer *timer)
+static inline int ktpool_check_timer(struct ktpool *pool, struct ktpool_timer *timer)
 {
 	if (ktpool_check_task(pool, timer ? &timer->task : NULL))
 		return -EINVAL;

@@ -61,7 +61,8 @@ static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 {
 	struct ktpool *pool = lane->pool;
 
-	if (lane->searching >= lane->queue.count || lane->searching >= ktpool_searchers_wanted(pool))
+	if (lane->searching >= lane->queue.count ||
+	    (lane->searching && lane->searching >= ktpool_searchers_wanted(pool)))
 		return false;
 	if (ktpool_has_lanes(pool)) {
 		/* queue.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */

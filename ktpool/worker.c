@@ -56,7 +56,7 @@ static __always_inline bool ktpool_unpark(struct ktpool_lane *lane, struct ktpoo
 }
 
 static __always_inline void ktpool_call_hook(struct ktpool *pool,
-					     void (*const *hook)(struct ktpool *))
+					     void (*const *hook)(struct ktpool *pool))
 {
 	void (*function)(struct ktpool *pool) = READ_ONCE(*hook);
 
@@ -151,14 +151,18 @@ static void ktpool_work(struct ktpool_worker *worker)
 	struct ktpool_lane *lane;
 	ktpool_run_fn function;
 	unsigned long flags;
-	bool was_free, busy;
+	bool busy;
 
 	for (;;) {
 		lane = worker->lane;
 		flags = ktpool_worker_lock(worker);
-		was_free = !run->lane || !run->holds_slot;
-		task = run->lane ? ktpool_run_finish(run) : NULL;
-		worker->completed = lane->completed;
+		task = NULL;
+		if (likely(run->lane)) {
+			task = ktpool_run_finish(run);
+			worker->completed = ++lane->completed;
+		} else {
+			ktpool_start_searching(worker);
+		}
 
 		busy = ktpool_has_chores(worker);
 		if (task && (busy || !ktpool_unpark(lane, task))) {
@@ -179,12 +183,12 @@ static void ktpool_work(struct ktpool_worker *worker)
 		function = task->run;
 		run->holds_slot = true;
 		WRITE_ONCE(lane->served, jiffies);
-		ktpool_run_begin(run, lane, task, ktpool_task_state(task));
-		ktpool_stop_searching(worker);
-		ktpool_lane_unlock(lane, flags);
-
-		if (unlikely(was_free) && ktpool_has_lanes(worker->pool))
-			ktpool_recheck_lanes(worker);
+		ktpool_run_begin(run, lane, task, ktpool_task_state(task),
+				 ktpool_task_function(task));
+		if (unlikely(worker->searching))
+			ktpool_end_search(worker, flags);
+		else
+			ktpool_lane_unlock(lane, flags);
 		ktpool_run_task(worker, function);
 	}
 }
@@ -194,17 +198,23 @@ static void ktpool_work(struct ktpool_worker *worker)
  * Its worker counts as free from here, so that whoever reacts by submitting is
  * neither rejected nor made to wake another.
  */
-void ktpool_worker_conclude(struct ktpool_task *task)
+void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task)
 {
-	struct ktpool_worker *worker = ktpool_this_worker();
+	struct ktpool_worker *worker;
 	struct ktpool_lane *lane;
 
+	/* With a backlog and no bound, being free a moment sooner changes nothing. */
+	if (READ_ONCE(ktpool_local_lane(pool)->queue.count) && !READ_ONCE(pool->ops.after_task) &&
+	    READ_ONCE(pool->tuning.queue_capacity) == KTPOOL_UNBOUNDED)
+		return;
+
+	worker = ktpool_this_worker();
 	/* Only a proxy that has yet to conclude is sure to be the one task at its address. */
 	if (!worker || !worker->run.lane || worker->run.task != task || !worker->run.holds_slot ||
 	    !(worker->run.state & KTPOOL_TASK_PROXY))
 		return;
 	lane = worker->lane;
-	ktpool_call_hook(lane->pool, &lane->pool->ops.after_task);
+	ktpool_call_hook(pool, &pool->ops.after_task);
 
 	raw_spin_lock_irq(&lane->lock);
 	worker->run.holds_slot = false;

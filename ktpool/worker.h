@@ -12,7 +12,7 @@ int ktpool_worker_thread(void *arg);
 void ktpool_worker_failed(struct ktpool *pool, int error);
 void ktpool_worker_depart(struct ktpool_worker *worker);
 void ktpool_worker_exit(struct ktpool_worker *worker);
-void ktpool_worker_conclude(struct ktpool_task *task);
+void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task);
 struct ktpool_worker *ktpool_this_worker(void);
 bool ktpool_is_inside(struct ktpool *pool);
 
