@@ -76,6 +76,24 @@ static void stream_is_counted(struct kunit *test)
 	}
 }
 
+static long op_stream(struct job *job)
+{
+	return stream(job->input);
+}
+
+static void stream_from_another_cpu_is_counted(struct kunit *test)
+{
+	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
+	for_each_length(n) {
+		renew();
+		occupy(test, 1, 1);
+		job(2)->input = n;
+		KUNIT_EXPECT_EQ(test, outcome(test, spawn(test, op_stream, 2)), n);
+		KUNIT_EXPECT_EQ(test, stats()->queued, n);
+		finish();
+	}
+}
+
 static void last_task_is_pending_and_can_be_cancelled(struct kunit *test)
 {
 	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
@@ -202,6 +220,31 @@ static void stream_does_not_wait_behind_a_sleeper(struct kunit *test)
 	}
 }
 
+static long arrive_and_wait_for_the_others(struct job *job)
+{
+	atomic_inc(&fx->count);
+	return wait_for_the_others(job);
+}
+
+/* No stats() here, which would empty the intakes and so hide a task that was left in one. */
+static void stream_into_a_growing_pool_gets_a_worker_each(struct kunit *test)
+{
+	struct ktpool_config config = sized(0, MAX_STREAM, KTPOOL_UNBOUNDED);
+
+	config.flags = KTPOOL_EAGER;
+	for (int n = 17; n <= 20; n++) {
+		start_stream(test, config);
+		renew();
+		for (int i = 0; i < n; i++) {
+			jobs[i].body = arrive_and_wait_for_the_others;
+			jobs[i].input = n;
+		}
+		KUNIT_EXPECT_EQ(test, stream(n), n);
+		AWAIT(test, atomic_read(&fx->count) == n);
+		finish();
+	}
+}
+
 static long count_sleeps_slowly(struct job *job)
 {
 	udelay(100);
@@ -225,6 +268,7 @@ static void end_of_a_stream_meets_a_worker_going_to_sleep(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(stream_is_counted),
+	EACH_LAYOUT(stream_from_another_cpu_is_counted),
 	EACH_LAYOUT(last_task_is_pending_and_can_be_cancelled),
 	EACH_LAYOUT(flushes_wait_for_the_last_task),
 	EACH_LAYOUT(bound_is_exact),
@@ -232,6 +276,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(stream_is_evicted_in_order),
 	EACH_LAYOUT(shutdown_ends_a_stream),
 	EACH_LAYOUT(stream_does_not_wait_behind_a_sleeper),
+	EACH_LAYOUT(stream_into_a_growing_pool_gets_a_worker_each),
 	EACH_LAYOUT(end_of_a_stream_meets_a_worker_going_to_sleep),
 	{}
 };

@@ -236,7 +236,8 @@ static void bad_task_is_not_waited_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, submit(1), 0);
 }
 
-static void ordered_pool_waits_for_a_task_behind_its_own_drop(struct kunit *test)
+/* Job 1 runs, 2 and 3 wait, and the drop of 4 is held. */
+static void start_ordered_with_a_drop(struct kunit *test)
 {
 	struct ktpool_config config = sized(1, 1, 2);
 
@@ -245,12 +246,31 @@ static void ordered_pool_waits_for_a_task_behind_its_own_drop(struct kunit *test
 	occupy(test, 1, 1);
 	job(4)->drop_gated = true;
 	enqueue(test, 2, 4);
+}
+
+static void ordered_pool_waits_for_a_task_behind_its_own_drop(struct kunit *test)
+{
+	start_ordered_with_a_drop(test);
 	release(1);
 	AWAIT(test, runs(3) && atomic_read(&job(4)->inside));
 	enqueue(test, 4, 5);
 	linger();
 	finish();
 	KUNIT_EXPECT_STREQ(test, started(), "1 2 3 4 5");
+}
+
+static void rerun_does_not_pass_a_task_behind_its_own_drop(struct kunit *test)
+{
+	start_ordered_with_a_drop(test);
+	gate(3);
+	release(1);
+	AWAIT(test, starts(3) && atomic_read(&job(4)->inside));
+	enqueue(test, 4, 4);
+	enqueue(test, 3, 3);
+	release(3);
+	linger();
+	finish();
+	KUNIT_EXPECT_STREQ(test, started(), "1 2 3 4 3");
 }
 
 static struct kunit_case cases[] = {
@@ -267,6 +287,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(system_pool_runs_tasks_side_by_side),
 	KUNIT_CASE(bad_task_is_not_waited_for),
 	KUNIT_CASE(ordered_pool_waits_for_a_task_behind_its_own_drop),
+	KUNIT_CASE(rerun_does_not_pass_a_task_behind_its_own_drop),
 	{}
 };
 
