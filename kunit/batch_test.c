@@ -314,7 +314,7 @@ static void failure_stops_a_parallel_for(struct kunit *test)
 
 static void bad_batch_is_refused(struct kunit *test)
 {
-	struct ktpool *pool = start(test, ktpool_single());
+	struct ktpool *pool = start(test, ktpool_fixed(1));
 
 	prepare(3, false);
 	KUNIT_EXPECT_EQ(test, ktpool_invoke_all(pool, NULL, 0, PATIENCE), 0);
@@ -345,6 +345,14 @@ static void ordered_pool_runs_no_call_inside_a_task(struct kunit *test)
 	expect_results(test, 0, -EDEADLK);
 }
 
+static void ordered_pool_refuses_a_parallel_for(struct kunit *test)
+{
+	struct ktpool *pool = start(test, ktpool_single());
+
+	expect_log("ktpool: kunit: .*KTPOOL_ORDERED");
+	KUNIT_EXPECT_EQ(test, ktpool_parallel_for(pool, 0, 0, 1, visit, &span), -EINVAL);
+}
+
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(batch_larger_than_the_queue_ignores_the_policy),
 	EACH_LAYOUT(worker_makes_the_calls_itself),
@@ -361,6 +369,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(failure_stops_a_parallel_for),
 	KUNIT_CASE(bad_batch_is_refused),
 	KUNIT_CASE(ordered_pool_runs_no_call_inside_a_task),
+	KUNIT_CASE(ordered_pool_refuses_a_parallel_for),
 	{}
 };
 

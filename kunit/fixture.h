@@ -183,6 +183,7 @@ static inline struct ktpool_future *future(int id)
 	return job(id)->future;
 }
 
+/* These acquire what the job did before it counted; they pair with its atomic_inc_return(). */
 static inline int starts(int id)
 {
 	return atomic_read_acquire(&job(id)->starts);

@@ -261,6 +261,7 @@ static void end_of_a_stream_meets_a_worker_going_to_sleep(struct kunit *test)
 		KUNIT_EXPECT_EQ(test, stream(25), 25);
 		race_clock(ktime_get());
 		KUNIT_EXPECT_EQ(test, op_submit(&jobs[25]), 0);
+		/* Its result is read next; pairs with the count in job_call(). */
 		AWAIT(test, atomic_read_acquire(&jobs[25].ends));
 		score(jobs[24].result == jobs[25].result);
 	}

@@ -236,6 +236,13 @@ static void bad_task_is_not_waited_for(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, submit(1), 0);
 }
 
+static void missing_task_takes_no_priority(struct kunit *test)
+{
+	expect_log("ktpool: .*task is NULL");
+	ktpool_task_set_priority(NULL, 1);
+	KUNIT_EXPECT_FALSE(test, ktpool_task_pending(NULL));
+}
+
 /* Job 1 runs, 2 and 3 wait, and the drop of 4 is held. */
 static void start_ordered_with_a_drop(struct kunit *test)
 {
@@ -286,6 +293,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(thread_knows_its_pool),
 	KUNIT_CASE(system_pool_runs_tasks_side_by_side),
 	KUNIT_CASE(bad_task_is_not_waited_for),
+	KUNIT_CASE(missing_task_takes_no_priority),
 	KUNIT_CASE(ordered_pool_waits_for_a_task_behind_its_own_drop),
 	KUNIT_CASE(rerun_does_not_pass_a_task_behind_its_own_drop),
 	{}

@@ -325,7 +325,21 @@ static void pair_applies_whole_under_load(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, stats()->late, 12);
 }
 
+static void missing_pool_reads_as_zeroes(struct kunit *test)
+{
+	struct ktpool_tuning tuning = { .max_size = 1 };
+	struct ktpool *pool = ERR_PTR(-ENOMEM);
+
+	expect_log("ktpool: .*pool is NULL or an error");
+	ktpool_get_tuning(pool, &tuning, NULL);
+	KUNIT_EXPECT_EQ(test, tuning.max_size, 0);
+	KUNIT_EXPECT_EQ(test, ktpool_state(pool), KTPOOL_TERMINATED);
+	KUNIT_EXPECT_STREQ(test, ktpool_name(pool), "(none)");
+	KUNIT_EXPECT_NULL(test, ktpool_data(pool));
+}
+
 static struct kunit_case cases[] = {
+	KUNIT_CASE(missing_pool_reads_as_zeroes),
 	KUNIT_CASE(every_setting_reads_back),
 	KUNIT_CASE(flags_show_in_the_tuning),
 	KUNIT_CASE_PARAM(refused_change_changes_nothing, refusal_gen_params),

@@ -138,9 +138,10 @@ test_latency() {
 
 	echo 0 >/sys/module/ktpool/parameters/sampling
 	echo >$DEBUG/quiet/latency
-	load sleep quiet n=3
+	load sleep quiet n=3 ms=30
 	done_with quiet 4515
-	check_eq "sampling=0 stops the timing" 0 "$(figure quiet wait count)"
+	check_eq "sampling=0 stops the timing, of slow tasks too" "0 0" \
+		"$(figure quiet wait count) $(figure quiet run count)"
 	echo 1 >/sys/module/ktpool/parameters/sampling
 	load destroy quiet
 }

@@ -175,15 +175,9 @@ test_million() {
 	wait_for 20 is deep active 1
 	load flood deep n=1000000
 
-	read -r start _ </proc/uptime
-	for _ in 1 2 3 4 5 6 7 8 9 10; do
-		cat $DEBUG/deep/queue
-	done >/tmp/said
-	read -r end _ </proc/uptime
 	check_eq "queue looks at 256 of 1,000,000 tasks" \
 		"waiting 1000000|listed 256|task 256 load_empty [ktpool_load]|scheduled 0" \
 		"$(grep -v oldest_ms $DEBUG/deep/queue | paste -sd '|')"
-	echo "# ten reads of queue took $(awk "BEGIN { print $end - $start }") s"
 	ctl show deep
 	said "show says so" '^WAITING counts the first 256 of 1000000 tasks\.$'
 	load stop deep

@@ -46,7 +46,7 @@ for how in "a thread exit" "an oops"; do
 		"task:a cancel returns, and the worker is replaced" \
 		"in_destroy:destroy runs the rest and returns"; do
 		[ $oops = 0 ] || expect 'invalid opcode'
-		expect 'ktpool: duty: .*(died|killed)'
+		expect 'ktpool: duty: .* killed worker'
 		check "after $how, ${case#*:}" step "kill_${case%%:*}" $oops
 	done
 	oops=1

@@ -272,8 +272,11 @@ static long mark_range(unsigned long from, unsigned long to, void *marks)
 void move_parallel_for(void)
 {
 	unsigned long marks = 0, end = 1 + roll(BITS_PER_LONG - 1);
+	struct subject *subject = any_subject();
 	long err;
 
-	err = ktpool_parallel_for(any_subject()->pool, 0, end, 1 + roll(8), mark_range, &marks);
+	if (subject->config.flags & KTPOOL_ORDERED)
+		return;
+	err = ktpool_parallel_for(subject->pool, 0, end, 1 + roll(8), mark_range, &marks);
 	verify(err ? refused(err) : marks == BIT(end) - 1);
 }

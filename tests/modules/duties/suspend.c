@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A KTPOOL_FREEZABLE pool, seen from a device's suspend callback. */
+#include <linux/fs.h>
 #include <linux/platform_device.h>
 
 #include "duties.h"
@@ -23,6 +24,38 @@ static long answer(void *unused)
 	return 42;
 }
 
+static bool is_limited_by(const char *word)
+{
+	struct file *file = filp_open("/sys/kernel/ktpool/duty/limited_by", O_RDONLY, 0);
+	char text[32] = "";
+
+	if (IS_ERR(file))
+		return false;
+	kernel_read(file, text, sizeof(text) - 1, &(loff_t){ 0 });
+	filp_close(file, NULL);
+	return sysfs_streq(text, word);
+}
+
+/* Blocking would hang the suspend, and running the task would break the promise. */
+static void submit_to_a_full_pool(enum ktpool_policy policy)
+{
+	struct ktpool_config config = {
+		.max_size = 1,
+		.queue_capacity = KTPOOL_HANDOFF,
+		.policy = policy,
+		.flags = KTPOOL_FREEZABLE,
+	};
+	struct ktpool *pool = ktpool_create(&config, "full");
+	static struct ktpool_task first, second;
+
+	ktpool_task_init(&first, count_run, NULL);
+	ktpool_task_init(&second, count_run, NULL);
+	verify(!ktpool_execute(pool, &first, GFP_KERNEL));
+	verify(ktpool_execute(pool, &second, GFP_KERNEL) == -EAGAIN);
+	verify(ktpool_cancel(pool, &first));
+	ktpool_destroy(pool);
+}
+
 static int witness_suspend(struct device *dev)
 {
 	int links_before = atomic_read(&links);
@@ -32,6 +65,9 @@ static int witness_suspend(struct device *dev)
 	verify(!ktpool_execute(held, &cancelled, GFP_NOIO));
 	verify(ktpool_cancel_sync(held, &cancelled));
 	verify(!ktpool_schedule(held, &timer, ktpool_ms(1)));
+	verify(is_limited_by("frozen"));
+	submit_to_a_full_pool(KTPOOL_BLOCK);
+	submit_to_a_full_pool(KTPOOL_CALLER_RUNS);
 
 	/* A pool without the flag goes on. */
 	future = ktpool_submit(ktpool_system, answer, NULL, GFP_NOIO);
