@@ -82,7 +82,7 @@ static __always_inline int ktpool_enqueue(struct ktpool_offer *offer, enum ktpoo
 	struct ktpool_run *run = NULL;
 
 	/* A task that is next in line and still running needs no other worker woken. */
-	if (!lane->queue.count && lane->load > 1 && fifo &&
+	if (!lane->queue.count && lane->load > 1 && fifo && !ktpool_is_held_up(lane->pool) &&
 	    READ_ONCE(lane->pool->tuning.policy) != KTPOOL_DISCARD_OLDEST)
 		run = ktpool_lane_find_run(lane, task);
 	if (run)

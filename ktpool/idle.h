@@ -2,6 +2,7 @@
 #ifndef KTPOOL_IDLE_H
 #define KTPOOL_IDLE_H
 
+#include "pending.h"
 #include "wake.h"
 
 /* No task starts in a pool that is stopped, frozen or above its maximum. */
@@ -15,11 +16,9 @@ static inline bool ktpool_is_open(struct ktpool *pool)
 	       (ktpool_run_state(pool) <= KTPOOL_SHUTDOWN && READ_ONCE(pool->live) <= max_size);
 }
 
-/* Nor, in an ordered pool, may one overtake a task that waits for its own drop to return. */
 static inline bool ktpool_may_start(struct ktpool *pool)
 {
-	return ktpool_is_open(pool) &&
-	       !(pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked));
+	return ktpool_is_open(pool) && !ktpool_is_held_up(pool);
 }
 
 void ktpool_end_search(struct ktpool_worker *worker, unsigned long flags);

@@ -15,6 +15,12 @@ static inline void ktpool_park(struct ktpool_run *run, struct ktpool_task *task)
 	WRITE_ONCE(run->lane->parked, run->lane->parked + 1);
 }
 
+/* In an ordered pool, no task may pass one that is parked. */
+static inline bool ktpool_is_held_up(struct ktpool *pool)
+{
+	return pool->flags & KTPOOL_ORDERED && READ_ONCE(pool->lanes->parked);
+}
+
 /* End a task without calling it. Waiters hear last, since they may free it. */
 static inline void ktpool_dismiss(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket)
 {

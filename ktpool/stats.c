@@ -29,8 +29,10 @@ void ktpool_get_stats(struct ktpool *pool, struct ktpool_stats *stats)
 	for (lane = pool->lanes; lane; lane = ktpool_lane_after(lane)) {
 		flags = ktpool_lane_lock(lane);
 		ktpool_add_lane_stats(stats, lane);
-		if (lane == pool->lanes) {
+		if (lane == pool->lanes)
 			stats->scheduled = pool->deadlines.count;
+		/* By now every intake has been emptied into the load. */
+		if (!ktpool_lane_after(lane)) {
 			load = ktpool_load(pool);
 			stats->pool_size = ktpool_size(pool);
 			stats->queued = load - min(load, stats->pool_size);

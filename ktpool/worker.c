@@ -311,6 +311,8 @@ int ktpool_worker_thread(void *arg)
 	if (pool->flags & KTPOOL_MEM_RECLAIM)
 		memalloc_noio_save();
 	if (!ktpool_worker_start(worker)) {
+		/* Submitters that saw the pool growing left the next step to this worker. */
+		ktpool_kick_all(pool);
 		ktpool_work(worker);
 		ktpool_worker_depart(worker);
 	}
