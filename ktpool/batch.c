@@ -32,14 +32,17 @@ static bool ktpool_is_won(struct ktpool_batch *batch)
 }
 
 /* From the back, so that a worker freed by one cancel does not start the next. */
-static void ktpool_cancel_members(struct ktpool_batch *batch)
+static void ktpool_cancel_members(struct ktpool_batch *batch, int reason)
 {
 	/* Pairs with the release in ktpool_start_members(). */
 	unsigned int i = smp_load_acquire(&batch->started);
+	struct ktpool_future *future;
 
 	while (i--) {
-		if (i != READ_ONCE(batch->winner))
-			ktpool_future_cancel(batch->members[i].future, true);
+		future = batch->members[i].future;
+		if (future && i != READ_ONCE(batch->winner) &&
+		    !ktpool_future_withdraw(future, reason))
+			ktpool_future_cancel(future, true);
 		cond_resched();
 	}
 }
@@ -52,7 +55,7 @@ static long ktpool_member_call(void *arg)
 
 	if (batch->race && !IS_ERR_VALUE(result) &&
 	    cmpxchg(&batch->winner, -1, member - batch->members) == -1)
-		ktpool_cancel_members(batch);
+		ktpool_cancel_members(batch, -ECANCELED);
 	return result;
 }
 
@@ -195,7 +198,7 @@ static int ktpool_invoke(struct ktpool *pool, struct ktpool_call *calls, unsigne
 	ktpool_get(pool);
 	error = ktpool_start_members(&batch, calls, n) ?: ktpool_await_members(&batch);
 	if (error || ktpool_is_won(&batch))
-		ktpool_cancel_members(&batch);
+		ktpool_cancel_members(&batch, error == -ESHUTDOWN ? error : -ECANCELED);
 	ktpool_collect_members(&batch);
 	ktpool_put(pool);
 	kvfree(batch.members);

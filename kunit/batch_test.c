@@ -114,13 +114,16 @@ static void fatal_signal_cancels_the_rest(struct kunit *test)
 
 static void shutdown_ends_a_batch(struct kunit *test)
 {
-	for (int i = 0; i < ARRAY_SIZE(invokes); i++) {
-		struct actor *caller = begin_batch(test, invokes[i]);
+	static const op_t shutdowns[] = { op_shutdown, op_shutdown_now };
 
-		ktpool_shutdown_now(fx->pool);
+	for (int i = 0; i < ARRAY_SIZE(invokes) * ARRAY_SIZE(shutdowns); i++) {
+		op_t invoke = invokes[i / ARRAY_SIZE(shutdowns)];
+		struct actor *caller = begin_batch(test, invoke);
+
+		shutdowns[i % ARRAY_SIZE(shutdowns)](NULL);
 		KUNIT_EXPECT_EQ(test, end_batch(test, caller), -ESHUTDOWN);
 		expect_results(test, 1, -ESHUTDOWN);
-		KUNIT_EXPECT_EQ(test, invokes[i](NULL), -ESHUTDOWN);
+		KUNIT_EXPECT_EQ(test, invoke(NULL), -ESHUTDOWN);
 	}
 }
 
