@@ -163,7 +163,8 @@ static void due_timers_fill_the_core(struct kunit *test)
 
 static void reschedule_arms_or_moves(struct kunit *test)
 {
-	start_policy(test, 2, KTPOOL_ABORT);
+	/* There is room for job 4 even if both timers fall due before it. */
+	start_policy(test, 3, KTPOOL_ABORT);
 	KUNIT_EXPECT_EQ(test, move(2, AN_HOUR), 0);
 	KUNIT_EXPECT_EQ(test, move(2, ktpool_ms(1)), KTPOOL_ALREADY_PENDING);
 
