@@ -2,13 +2,13 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Run the benchmark in a guest. docs/performance.md explains the environment:
-# ROWS, PEERS, REPEAT, BOOTS, SEED, KERNEL, SHAPES and DOCS.
+# ROWS, PEERS, REPEAT, BOOTS, SEED, KERNEL, SHAPES, PROFILE and DOCS.
 
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
 
 here=$TOP/tools/bench
-kernel=${KERNEL:-stock} boots=${BOOTS:-1} cpus=2
+kernel=${KERNEL:-stock} boots=${BOOTS:-1} cpus=2 script=$here/sample.sh
 guest=() modules=(/modules/ktpool.ko /modules/ktpool_bench.ko) planning=(--cpus "$cpus")
 export PYTHONDONTWRITEBYTECODE=1
 
@@ -34,15 +34,21 @@ boot() {
 	say "Boot $1 of $boots"
 	"$TOP/tools/vm/run.sh" -x -k "$kernel" -c "$cpus" -m 2048 -M tools/bench -o "$out/$1" \
 		-t $((120 + 2 * $(wc -l <"$out/plan"))) -f "$out/plan" "${guest[@]}" \
-		"$here/sample.sh" /files/plan /out/raw "${modules[@]}" >&2
+		"$script" /files/plan /out/raw "${modules[@]}" >&2
 }
 
 (($# == 0)) || die "run.sh takes its settings from the environment: see docs/performance.md"
 [[ $boots =~ ^[1-9][0-9]*$ ]] || die "BOOTS must be a number from 1, not '$boots'"
-[[ ${DOCS:-0} == 0 || -z ${ROWS:-}${PEERS:-} ]] || die "DOCS needs a full run: no ROWS or PEERS"
+[[ ${DOCS:-0} == 0 || -z ${ROWS:-}${PEERS:-}${PROFILE:-} ]] ||
+	die "DOCS needs a full, plain run: no ROWS, PEERS or PROFILE"
 need python3
 "$here/plan.py" "${planning[@]}" --taskq >/dev/null
 add_taskq
+if [[ ${PROFILE:-0} != 0 ]]; then
+	need perf:linux-perf
+	guest+=(-p perf -f "$script")
+	script=$here/profile.sh
+fi
 
 mkdir -p "$CACHE/bench"
 out=$(mktemp -d "$CACHE/bench/$kernel-$(date +%m%d-%H%M)-XXX")
