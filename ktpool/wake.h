@@ -48,6 +48,7 @@ void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags);
 void ktpool_intake_kick(struct ktpool_lane *lane, unsigned long flags);
 void ktpool_kick_all(struct ktpool *pool);
 bool ktpool_grow(struct ktpool *pool);
+void ktpool_recheck_growth(struct ktpool *pool);
 void ktpool_nudge_workers(struct ktpool *pool);
 void ktpool_unlist_idle(struct ktpool_worker *worker);
 
