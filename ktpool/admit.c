@@ -58,27 +58,12 @@ struct ktpool_lane *ktpool_choose_lane(struct ktpool *pool, struct ktpool_task *
 	return running ? last : NULL;
 }
 
-/* Submit with @admit in place of the admission steps, and with no policy. */
-int ktpool_offer(struct ktpool *pool, struct ktpool_task *task,
-		 int (*admit)(struct ktpool_offer *offer))
-{
-	struct ktpool_offer offer = { .task = task };
-	int ret;
-
-	do {
-		ret = ktpool_offer_lock(pool, &offer);
-		if (ret)
-			break;
-		ret = admit(&offer);
-		ktpool_lane_unlock(offer.lane, offer.flags);
-	} while (ret == KTPOOL_RETRY);
-	return ret;
-}
-
 /* A full pool gives -EAGAIN, which does not count as a rejection. */
 int ktpool_try_execute(struct ktpool *pool, struct ktpool_task *task)
 {
-	return ktpool_offer(pool, task, ktpool_admit);
+	struct ktpool_offer offer = { .task = task };
+
+	return ktpool_offer(pool, &offer, ktpool_admit);
 }
 
 static int ktpool_admit_regardless(struct ktpool_offer *offer)
@@ -92,5 +77,7 @@ static int ktpool_admit_regardless(struct ktpool_offer *offer)
 /* A full pool takes the task all the same, and never evicts it. */
 int ktpool_force_execute(struct ktpool *pool, struct ktpool_task *task)
 {
-	return ktpool_offer(pool, task, ktpool_admit_regardless);
+	struct ktpool_offer offer = { .task = task };
+
+	return ktpool_offer(pool, &offer, ktpool_admit_regardless);
 }

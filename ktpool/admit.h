@@ -111,8 +111,22 @@ static __always_inline int ktpool_admit(struct ktpool_offer *offer)
 	return unlikely(place < 0) ? place : ktpool_enqueue(offer, place);
 }
 
-int ktpool_offer(struct ktpool *pool, struct ktpool_task *task,
-		 int (*admit)(struct ktpool_offer *offer));
+/* Submit @offer->task with @admit in place of the admission steps, and with no policy. */
+static __always_inline int ktpool_offer(struct ktpool *pool, struct ktpool_offer *offer,
+					int (*admit)(struct ktpool_offer *offer))
+{
+	int ret;
+
+	do {
+		ret = ktpool_offer_lock(pool, offer);
+		if (ret)
+			break;
+		ret = admit(offer);
+		ktpool_lane_unlock(offer->lane, offer->flags);
+	} while (ret == KTPOOL_RETRY);
+	return ret;
+}
+
 int ktpool_try_execute(struct ktpool *pool, struct ktpool_task *task);
 int ktpool_force_execute(struct ktpool *pool, struct ktpool_task *task);
 

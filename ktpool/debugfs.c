@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* /sys/kernel/debug/ktpool/<name>/. Each file copies under a lock, and prints afterwards. */
+/* /sys/kernel/debug/ktpool/<name>/. No file prints under a raw lock. */
 
 #include <linux/debugfs.h>
 #include <linux/seq_file.h>

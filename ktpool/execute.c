@@ -48,6 +48,7 @@ static __always_inline unsigned int ktpool_stream(struct ktpool *pool, struct kt
 	return i;
 }
 
+/* Unlike ktpool_offer(), this hands a full lane to the policy while it is still locked. */
 static noinline int ktpool_execute_one(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 {
 	struct ktpool_offer offer = { .task = task };

@@ -38,24 +38,6 @@ static void ktpool_waiter_wait(struct ktpool_lane *lane, struct ktpool_waiter *w
 		wait_for_completion(&done);
 }
 
-/* Queue every timer that is due, without waiting for the hrtimer to do it. */
-void ktpool_expire_all(struct ktpool *pool)
-{
-	struct ktpool_lane *lane = pool->lanes;
-	ktime_t now = ktime_get();
-	struct ktpool_timer *first;
-	unsigned long flags;
-	bool more;
-
-	do {
-		flags = ktpool_lane_lock(lane);
-		first = ktpool_deadlines_first(&pool->deadlines);
-		more = first && first->deadline.expires <= now && ktpool_expire_some(lane, now);
-		ktpool_lane_unlock(lane, flags);
-		cond_resched();
-	} while (more);
-}
-
 /* Check a wait for the whole of @pool, and show it to lockdep. */
 bool ktpool_may_wait_for(struct ktpool *pool, const char *call)
 {

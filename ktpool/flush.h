@@ -5,7 +5,6 @@
 #include "lane.h"
 
 bool ktpool_may_wait_for(struct ktpool *pool, const char *call);
-void ktpool_expire_all(struct ktpool *pool);
 void ktpool_note_wait_for(struct ktpool_task *task);
 void ktpool_wait_for_task(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags,
 			  const char *call);

@@ -139,7 +139,8 @@ static bool ktpool_sleep(struct ktpool_worker *worker, unsigned long since)
 
 	/*
 	 * Setting the state is a full barrier between nr_idle's increment and the
-	 * look at the other lanes. It pairs with the one in ktpool_needs_kick().
+	 * look at the other lanes and the intakes. It pairs with those in
+	 * ktpool_needs_kick() and ktpool_intake_needs_kick().
 	 */
 	prepare_to_swait_exclusive(&worker->wait, &wait, TASK_IDLE);
 	while (READ_ONCE(worker->asleep) && !ktpool_find_work(worker)) {

@@ -47,6 +47,7 @@ static int ktpool_future_sleep(struct ktpool_future *future, ktime_t deadline,
 	finish_swait(&future->waiters, &wait);
 	if (!ktpool_future_is_done(future))
 		return ret;
+	/* Whoever queues after this has taken the lock, and so sees the result for itself. */
 	if (swq_has_sleeper(&future->waiters))
 		swake_up_one(&future->waiters);
 	return 0;

@@ -4,6 +4,7 @@
 #include "drop.h"
 #include "flush.h"
 #include "lifecycle.h"
+#include "pending.h"
 #include "spawn.h"
 #include "stop.h"
 

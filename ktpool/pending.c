@@ -4,6 +4,7 @@
 #include <linux/math64.h>
 
 #include "pending.h"
+#include "wake.h"
 
 /* Timers made due in one hold of the lock. */
 #define KTPOOL_EXPIRY_BATCH 32
@@ -139,6 +140,24 @@ bool ktpool_expire_some(struct ktpool_lane *lane, ktime_t now)
 	}
 	ktpool_deadlines_program(deadlines);
 	return false;
+}
+
+/* Queue every timer that is due, without waiting for the hrtimer to do it. */
+void ktpool_expire_all(struct ktpool *pool)
+{
+	struct ktpool_lane *lane = pool->lanes;
+	ktime_t now = ktime_get();
+	struct ktpool_timer *first;
+	unsigned long flags;
+	bool more;
+
+	do {
+		flags = ktpool_lane_lock(lane);
+		first = ktpool_deadlines_first(&pool->deadlines);
+		more = first && first->deadline.expires <= now && ktpool_expire_some(lane, now);
+		ktpool_lane_unlock(lane, flags);
+		cond_resched();
+	} while (more);
 }
 
 /* Arm a timer that has a deadline but no place, or drop it if the pool keeps none such. */

@@ -33,6 +33,7 @@ void ktpool_repeat(struct ktpool_run *run, struct ktpool_task *task);
 void ktpool_arm(struct ktpool_lane *lane, struct ktpool_timer *timer, ktime_t now);
 void ktpool_make_due(struct ktpool_lane *lane, struct ktpool_timer *timer);
 bool ktpool_expire_some(struct ktpool_lane *lane, ktime_t now);
+void ktpool_expire_all(struct ktpool *pool);
 u64 ktpool_withdraw(struct ktpool_lane *lane, struct ktpool_task *task);
 void ktpool_drop_detached(struct ktpool_lane *lane, struct ktpool_task *task, int reason);
 bool ktpool_drop_quietly(struct ktpool_lane *lane, struct ktpool_task *task, int reason);

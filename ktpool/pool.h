@@ -251,18 +251,25 @@ static inline struct ktpool_lane *ktpool_local_lane(struct ktpool *pool)
 	return pool->lanes + (ktpool_has_lanes(pool) ? raw_smp_processor_id() : 0);
 }
 
-extern struct task_struct *ktpool_freezer_thread;
+/* defer.c */
 extern struct workqueue_struct *ktpool_wq;
 extern struct workqueue_struct *ktpool_reclaim_wq;
 
+void ktpool_defer(struct ktpool *pool, struct delayed_work *work);
+void ktpool_defer_for(struct ktpool *pool, struct delayed_work *work, unsigned long delay);
+void ktpool_defer_locked(struct ktpool *pool, struct delayed_work *work, unsigned long delay);
+void ktpool_keep_watch(struct ktpool *pool);
+
+/* ctl.c */
 bool ktpool_advance(struct ktpool *pool, enum ktpool_state state);
 bool ktpool_add_worker(struct ktpool *pool, unsigned int limit);
 bool ktpool_cancel_worker(struct ktpool *pool, unsigned int floor);
 bool ktpool_remove_worker(struct ktpool *pool, unsigned int floor);
 void ktpool_count(struct ktpool *pool, unsigned int *counter, int change);
-void ktpool_defer(struct ktpool *pool, struct delayed_work *work);
-void ktpool_defer_for(struct ktpool *pool, struct delayed_work *work, unsigned long delay);
-void ktpool_keep_watch(struct ktpool *pool);
+
+/* pool.c */
+extern struct task_struct *ktpool_freezer_thread;
+
 bool ktpool_is_suspended(struct ktpool *pool);
 struct ktpool *ktpool_get(struct ktpool *pool);
 void ktpool_put(struct ktpool *pool);

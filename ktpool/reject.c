@@ -127,6 +127,7 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline)
 /* One wake-up comes for each slot, and a waiter that leaves may not have used its own. */
 void ktpool_pass_on_room(struct ktpool *pool)
 {
+	/* A full barrier; pairs with ktpool_await_room(), and ktpool_start_members() needs it. */
 	if (swq_has_sleeper(&pool->room) && ktpool_may_have_room(pool))
 		swake_up_one(&pool->room);
 }
@@ -208,6 +209,7 @@ static bool ktpool_evict_from(struct ktpool_lane *lane)
 
 static int ktpool_discard_oldest(struct ktpool_offer *offer)
 {
+	struct ktpool_offer again = { .task = offer->task };
 	struct ktpool *pool = offer->lane->pool;
 	struct ktpool_lane *oldest;
 	int ret;
@@ -221,7 +223,7 @@ static int ktpool_discard_oldest(struct ktpool_offer *offer)
 	ktpool_begin_visit(offer);
 	oldest = ktpool_oldest_lane(pool, true);
 	if (oldest == offer->lane || ktpool_evict_from(oldest))
-		ret = ktpool_offer(pool, offer->task, ktpool_admit_or_replace);
+		ret = ktpool_offer(pool, &again, ktpool_admit_or_replace);
 	else
 		ret = ktpool_try_execute(pool, offer->task);
 	return ktpool_end_visit(offer, ret);

@@ -60,31 +60,38 @@ static void ktpool_arm_after(struct ktpool_lane *lane, struct ktpool_timer *time
 	ktpool_arm(lane, timer, now);
 }
 
-/* Arm an idle timer. With a @period it is a series. */
+/* A request to arm an idle timer. With a @period it is a series. */
+struct ktpool_arming {
+	struct ktpool_offer offer;
+	struct ktpool_duration delay;
+	s64 period;
+	bool fixed_rate;
+};
+
+static __always_inline int ktpool_admit_timer(struct ktpool_offer *offer)
+{
+	struct ktpool_arming *arming = container_of(offer, struct ktpool_arming, offer);
+	u64 bits = KTPOOL_ARMED | (arming->period ? KTPOOL_TASK_SERIES : 0);
+	struct ktpool_timer *timer = ktpool_to_timer(offer->task);
+
+	if (ktpool_refuse_late(offer->lane))
+		return -ESHUTDOWN;
+	/* It needs no ticket until it is due, but its identity comes from one. */
+	offer->lane->ticket++;
+	if (!ktpool_lane_accept(offer->lane, offer->task, offer->state, bits))
+		return KTPOOL_RETRY;
+	timer->period = arming->period;
+	timer->fixed_rate = arming->fixed_rate;
+	ktpool_arm_after(offer->lane, timer, arming->delay);
+	return 0;
+}
+
 static int ktpool_start_timer(struct ktpool *pool, struct ktpool_timer *timer,
 			      struct ktpool_duration delay, s64 period, bool fixed_rate)
 {
-	u64 bits = KTPOOL_ARMED | (period ? KTPOOL_TASK_SERIES : 0);
-	struct ktpool_offer offer = { .task = &timer->task };
-	int ret;
+	struct ktpool_arming arming = { { .task = &timer->task }, delay, period, fixed_rate };
 
-	do {
-		ret = ktpool_offer_lock(pool, &offer);
-		if (ret)
-			break;
-		ret = ktpool_refuse_late(offer.lane);
-		/* It needs no ticket until it is due, but its identity comes from one. */
-		offer.lane->ticket++;
-		if (!ret && !ktpool_lane_accept(offer.lane, offer.task, offer.state, bits))
-			ret = KTPOOL_RETRY;
-		if (!ret) {
-			timer->period = period;
-			timer->fixed_rate = fixed_rate;
-			ktpool_arm_after(offer.lane, timer, delay);
-		}
-		ktpool_lane_unlock(offer.lane, offer.flags);
-	} while (ret == KTPOOL_RETRY);
-	return ret;
+	return ktpool_offer(pool, &arming.offer, ktpool_admit_timer);
 }
 
 int ktpool_schedule(struct ktpool *pool, struct ktpool_timer *timer, struct ktpool_duration delay)

@@ -66,7 +66,10 @@ static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 	    (lane->searching && lane->searching >= ktpool_searchers_wanted(pool)))
 		return false;
 	if (ktpool_has_lanes(pool)) {
-		/* queue.count is stored before nr_idle is loaded; pairs with ktpool_sleep(). */
+		/*
+		 * The lane's counts are stored before nr_idle and the other lanes'
+		 * are loaded; pairs with ktpool_sleep() and ktpool_end_search().
+		 */
 		smp_mb();
 	}
 	return atomic_read(&pool->nr_idle) || ktpool_size(pool) < READ_ONCE(pool->tuning.max_size);
