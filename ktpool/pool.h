@@ -181,6 +181,8 @@ struct ktpool {
 	unsigned int id;		/* I */
 	struct module *owner;		/* I */
 	struct hlist_node by_name;	/* R */
+	unsigned long names_freed;	/* R: until the registry's count moves on from this... */
+	u16 last_suffix;		/* R: ...no suffix of @name up to this is free */
 	bool leaving;			/* R: being destroyed, so never frozen */
 	enum ktpool_order order;	/* I */
 	unsigned int allowed_policies;	/* I */

@@ -11,6 +11,7 @@
 DEFINE_MUTEX(ktpool_registry_lock);				/* R */
 DEFINE_XARRAY_ALLOC1(ktpool_pools);
 static DEFINE_HASHTABLE(ktpool_names, KTPOOL_NAME_HASH_BITS);	/* R */
+static unsigned long ktpool_names_freed;			/* R */
 static bool ktpool_frozen;					/* R */
 
 static_assert(KTPOOL_MAX_POOLS <= 0xffff, "KTPOOL_TASK_POOL is too narrow");
@@ -20,31 +21,44 @@ static u32 ktpool_name_hash(const char *name)
 	return full_name_hash(NULL, name, strlen(name));
 }
 
-static bool ktpool_name_is_taken(const char *name)
+static struct ktpool *ktpool_named(const char *name)
 {
 	struct ktpool *pool;
 
 	hash_for_each_possible(ktpool_names, pool, by_name, ktpool_name_hash(name))
 		if (!strcmp(pool->name, name))
-			return true;
-	return false;
+			return pool;
+	return NULL;
+}
+
+/* @first has the bare name, and remembers how far the search for a suffix has come. */
+static void ktpool_name_after(struct ktpool *pool, struct ktpool *first)
+{
+	if (first->names_freed != ktpool_names_freed) {
+		first->names_freed = ktpool_names_freed;
+		first->last_suffix = 0;
+	}
+	do {
+		snprintf(pool->name, sizeof(pool->name), "%s.%u", pool->base_name,
+			 ++first->last_suffix);
+		cond_resched();
+	} while (ktpool_named(pool->name));
 }
 
 /* Give a pool its id, and the first free name that its base name leads to. */
 int ktpool_reserve_name(struct ktpool *pool)
 {
-	u16 suffix = 0;
+	struct ktpool *first;
 	int error;
 
 	mutex_lock(&ktpool_registry_lock);
 	error = xa_alloc(&ktpool_pools, &pool->id, NULL, XA_LIMIT(1, KTPOOL_MAX_POOLS), GFP_KERNEL);
 	if (!error) {
-		strscpy(pool->name, pool->base_name, sizeof(pool->name));
-		while (ktpool_name_is_taken(pool->name)) {
-			snprintf(pool->name, sizeof(pool->name), "%s.%u", pool->base_name,
-				 ++suffix);
-			cond_resched();
-		}
+		first = ktpool_named(pool->base_name);
+		if (first)
+			ktpool_name_after(pool, first);
+		else
+			strscpy(pool->name, pool->base_name, sizeof(pool->name));
 		hash_add(ktpool_names, &pool->by_name, ktpool_name_hash(pool->name));
 	}
 	mutex_unlock(&ktpool_registry_lock);
@@ -86,6 +100,7 @@ void ktpool_unregister(struct ktpool *pool, bool keep_id)
 {
 	mutex_lock(&ktpool_registry_lock);
 	hash_del(&pool->by_name);
+	ktpool_names_freed++;
 	if (keep_id)
 		xa_store(&ktpool_pools, pool->id, NULL, GFP_KERNEL);
 	else
