@@ -6,24 +6,28 @@
 
 #define MAX_WORKERS	4096
 
-static const struct {
-	const char *limit;
-	const char *reason;
-} reasons[] = {
-	{ "none",		"nothing waits, and there is room for more" },
-	{ "core_size",		"the pool will not grow until its queue is full" },
-	{ "max_size",		"every worker is busy, and no more are allowed" },
-	{ "ordered",		"the owner asked for one task at a time" },
-	{ "thread_creation",	"workers fail to start; dmesg has the error" },
-	{ "frozen",		"the system is suspending" },
+/* Each reason stands at the index of its limit. */
+const char *const limits[] = {
+	"none", "core_size", "max_size", "ordered", "thread_creation", "frozen", NULL
+};
+
+static const char *const reasons[ARRAY_SIZE(limits)] = {
+	"each task has a worker, or one is on its way",
+	"the pool will not grow until its queue is full",
+	"every worker is busy, and no more are allowed",
+	"the owner asked for one task at a time",
+	"workers fail to start; dmesg has the error",
+	"the system is suspending",
+	"this ktpoolctl is older than the module",
 };
 
 static const char *reason_for(const json_t *pool)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(reasons); i++)
-		if (string_is(pool, "limited_by", reasons[i].limit))
-			return reasons[i].reason;
-	return "this ktpoolctl is older than the module";
+	size_t i = 0;
+
+	while (limits[i] && !string_is(pool, "limited_by", limits[i]))
+		i++;
+	return reasons[i];
 }
 
 /* Twice the workers there are, which stays modest however long the backlog is. */
@@ -55,6 +59,13 @@ static json_t *change_for(const json_t *pool)
 
 void advice_add(json_t *pool)
 {
-	json_object_set_new(pool, "advice", json_pack("{ssso}", "reason", reason_for(pool),
-						      "set", change_for(pool)));
+	json_t *change = change_for(pool);
+	const char *remark = "";
+
+	if (number_at(pool, "locked") && json_object_size(change)) {
+		json_object_clear(change);
+		remark = "; the owner has locked its sizes";
+	}
+	json_object_set_new(pool, "advice", json_pack("{ss+so}", "reason", reason_for(pool), remark,
+						      "set", change));
 }

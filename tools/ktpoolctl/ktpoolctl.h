@@ -93,6 +93,7 @@ char *table_fit(const struct column *columns, size_t n, const json_t *rows, size
 		const char *const spare[]);
 
 /* advice.c */
+extern const char *const limits[];	/* the values of limited_by, ended by NULL */
 void advice_add(json_t *pool);
 
 /* The commands. Each takes its operands, ended by NULL, and returns an exit status. */

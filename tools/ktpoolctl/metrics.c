@@ -71,10 +71,6 @@ static void state_print(FILE *out, const struct metric *metric, const char *pool
 
 static void limit_print(FILE *out, const struct metric *metric, const char *pool, json_t *value)
 {
-	static const char *const limits[] = {
-		"none", "core_size", "max_size", "ordered", "thread_creation", "frozen", NULL
-	};
-
 	choice_print(out, metric->name, pool, value, limits);
 }
 

@@ -135,7 +135,7 @@ static void latency_print(const json_t *latency)
 {
 	histogram_print("Queue wait", lookup(latency, "wait"));
 	histogram_print("Run time", lookup(latency, "run"));
-	if (number_at(latency, "run.count") && lookup(latency, "sampling.burst"))
+	if (number_at(latency, "run.count") && number_at(latency, "sampling.burst"))
 		printf("Timed: the first %lld tasks in every %lld us, then one in %lld.\n",
 		       number_at(latency, "sampling.burst"), number_at(latency, "sampling.per_us"),
 		       number_at(latency, "sampling.then_one_in"));
