@@ -91,6 +91,8 @@ long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long
 		return ktpool_bad_input(pool, "the function of a loop is NULL");
 	if (!grain || end < start)
 		return ktpool_bad_input(pool, "a loop needs a grain above 0, and start <= end");
+	if (pool->flags & KTPOOL_ORDERED)
+		return ktpool_bad_input(pool, "KTPOOL_ORDERED rules out a parallel loop");
 	if (ktpool_run_state(pool) != KTPOOL_RUNNING)
 		return -ESHUTDOWN;
 	return start == end ? 0 : ktpool_range_share(pool, &range);

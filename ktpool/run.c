@@ -32,6 +32,8 @@ void ktpool_run_time_start(struct ktpool_run *run)
 {
 	if (run->follows_slow) {
 		run->follows_slow = false;
+		if (!READ_ONCE(ktpool_sampling))
+			return;
 		run->state &= ~KTPOOL_TASK_TIMING;
 		run->state |= FIELD_PREP(KTPOOL_TASK_TIMING, KTPOOL_TIMED);
 	}
@@ -47,6 +49,8 @@ void ktpool_run_time_end(struct ktpool_run *run)
 	unsigned long ticks = jiffies - run->since;
 	u64 ns = timing ? ktpool_elapsed(run->started, ktpool_clock()) : (u64)ticks * TICK_NSEC;
 
+	if (!READ_ONCE(ktpool_sampling))
+		return;
 	run->follows_slow = ticks > 1;
 	if (!run->is_drop)
 		ktpool_histogram_add(&run->lane->run_time, ns, ticks > 1 ? KTPOOL_TIMED : timing);

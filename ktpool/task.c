@@ -24,8 +24,10 @@ EXPORT_SYMBOL_GPL(__ktpool_task_init);
 
 void ktpool_task_set_priority(struct ktpool_task *task, int priority)
 {
-	if (!WARN(ktpool_task_pending(task), "ktpool: priority set on pending task %ps\n",
-		  task->run))
+	if (!task)
+		pr_err_ratelimited("ktpool: %s(): the task is NULL\n", __func__);
+	else if (!WARN(ktpool_task_pending(task), "ktpool: priority set on pending task %ps\n",
+		       task->run))
 		task->priority = priority;
 }
 EXPORT_SYMBOL_GPL(ktpool_task_set_priority);

@@ -263,6 +263,9 @@ EXPORT_SYMBOL_GPL(ktpool_resize);
 
 void ktpool_get_tuning(struct ktpool *pool, struct ktpool_tuning *tuning, struct cpumask *cpus)
 {
+	*tuning = (struct ktpool_tuning){};
+	if (ktpool_check_pool(pool))
+		return;
 	mutex_lock(&pool->mutex);
 	*tuning = pool->tuning;
 	tuning->cpus = cpus;
