@@ -12,9 +12,7 @@
 
 need jq tmux groff:groff-base
 "$TOP/tools/vm/ktpoolctl.sh"
-# shellcheck disable=SC2119
-fetch_promtool() { use_archive && unpack "$CACHE/prometheus" prometheus; }
-cached "$CACHE/prometheus" fetch_promtool
+promtool=$(program_of prometheus promtool)
 
 terminal() { tmux -S "$tmp/tmux" -f /dev/null "$@"; }
 trap 'terminal kill-server 2>/dev/null; rm -rf "$tmp"' EXIT
@@ -241,7 +239,7 @@ test_apply() {
 	refuses 1 "$conf is not plain text; save it as UTF-8" apply
 }
 
-promtool_accepts() { "$CACHE/prometheus/usr/bin/promtool" check metrics <"$1" 2>&1; }
+promtool_accepts() { "$promtool" check metrics <"$1" 2>&1; }
 
 test_metrics() {
 	echo queue_capacity=unbounded >>"$sys/system/settings"

@@ -8,9 +8,7 @@
 . "$(dirname "$0")/../../tools/vm/host-test.sh"
 
 # Beyond what every Debian system has, udevd needs only libkmod.
-# shellcheck disable=SC2119
-fetch_udev() { use_archive && unpack "$CACHE/udev" udev; }
-cached "$CACHE/udev" fetch_udev
+udevadm=$(program_of udev udevadm)
 need tmux kmod infocmp:ncurses-bin
 "$TOP/tools/vm/ktpoolctl.sh"
 
@@ -21,5 +19,4 @@ cp -r /usr/lib/locale/C.utf8 "$root/usr/lib/locale"
 infocmp vt100 | tic -o "$root/etc/terminfo" -
 
 tools/vm/run.sh -k "${KERNEL:-stock}" -M tests/modules/load -f tests/modules/load/load.sh \
-	-f "$root" -p "$root/usr/bin/ktpoolctl" -p "$(find "$CACHE/udev" -type f -path '*bin/udevadm')" \
-	-p tmux tests/udev/guest.sh
+	-f "$root" -p "$root/usr/bin/ktpoolctl" -p "$udevadm" -p tmux tests/udev/guest.sh

@@ -56,7 +56,6 @@ check_shellcheck() {
 }
 
 check_mypy() {
-	[[ $(sources '*.py') ]] || return 0
 	need mypy
 	sources '*.py' | xargs -n 1 mypy --strict --cache-dir "$CACHE/mypy" --no-error-summary
 }

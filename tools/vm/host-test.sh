@@ -11,6 +11,21 @@ tmp=$(mktemp -d)
 trap 'rm -rf "$tmp"' EXIT
 cd "$TOP" || exit
 
+# shellcheck disable=SC2119
+fetch_package() { use_archive && unpack "$CACHE/$1" "$1"; }
+
+# program_of PACKAGE NAME: print the path of a program whose package would start a
+# service. Debian's is only unpacked; any other system must have it installed.
+program_of() {
+	if on_debian; then
+		cached "$CACHE/$1" fetch_package "$1"
+		find "$CACHE/$1" -type f -path "*bin/$2"
+	else
+		need "$2:$1"
+		command -v "$2"
+	fi
+}
+
 # outcome passes|fails WHAT REGEX COMMAND...: COMMAND must end that way, and
 # print a line that matches REGEX.
 outcome() {

@@ -23,7 +23,7 @@ check_kernel() {
 	debug)		KERNEL='' tools/vm/test.sh ;;
 	slow)		KERNEL='' tools/vm/test.sh tests/slow/*.sh ;;
 	arm64 | i386)	cross_build "$1" ;;
-	*)		KERNEL=$1 tools/vm/test.sh kunit samples reload duties misuse torture ;;
+	*)		KERNEL=$1 tools/vm/test.sh kunit samples reload sysfs diagnostics duties misuse torture ;;
 	esac
 }
 

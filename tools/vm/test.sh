@@ -90,4 +90,4 @@ done
 ((failed == 0)) || echo "Failures in: ${failures[*]}"
 ((skipped == 0)) || echo "$skipped skipped"
 echo "$passed passed, $failed failed"
-((failed == 0 && passed + skipped > 0))
+((failed == 0 && passed > 0))
