@@ -121,9 +121,10 @@ enum ktpool_order {
  * @KTPOOL_ABORT: return -EAGAIN
  * @KTPOOL_CALLER_RUNS: run the task in the caller and return 0. It needs all of
  *	GFP_KERNEL, a task that is not running, and a caller that is not itself a
- *	caller-run task.
+ *	caller-run task. A frozen pool runs nothing.
  * @KTPOOL_BLOCK: wait for room, then return 0, -ESHUTDOWN, or -EINTR on a fatal
- *	signal. It needs a caller that may sleep and is not the pool's own worker.
+ *	signal. It needs a caller that may sleep and is not the pool's own worker,
+ *	and a pool that is not frozen.
  * @KTPOOL_DISCARD: return 0 and give the task ``drop(-EAGAIN)``
  * @KTPOOL_DISCARD_OLDEST: give the oldest queued task ``drop(-EAGAIN)`` and
  *	queue the new one. Timers and stages are never evicted. A priority pool
@@ -150,11 +151,12 @@ enum ktpool_policy {
  * @KTPOOL_PRESTART: creation returns with the core workers up, or with their
  *	error
  * @KTPOOL_ORDERED: one task at a time in submission order. Whatever would break
- *	that is refused: a second worker, another order, %KTPOOL_CALLER_RUNS.
+ *	that is refused: a second worker, another order, %KTPOOL_CALLER_RUNS,
+ *	ktpool_parallel_for().
  * @KTPOOL_MEM_RECLAIM: one worker always exists, and tasks run in NOIO scope
  * @KTPOOL_FREEZABLE: no task starts during system suspend. The suspend waits
  *	for those that are running, so they must not wait for one that is queued.
- * @KTPOOL_REALTIME: workers are SCHED_FIFO and never poll
+ * @KTPOOL_REALTIME: workers are SCHED_FIFO, and never poll while they are
  * @KTPOOL_NO_POLL: nobody spins before sleeping; ``poll_us`` starts at 0
  * @KTPOOL_NO_TUNE: sysfs may change only scheduling, polling and ``stall_ms``
  */
@@ -374,8 +376,8 @@ unsigned int ktpool_shutdown_now(struct ktpool *pool);
  * @timeout: how long to wait
  *
  * Context: May sleep.
- * Return: 0 or -ETIMEDOUT. A wait that could never end warns and times out at
- * once.
+ * Return: 0, -ETIMEDOUT, or -EINVAL without a pool. A wait that could never end
+ * warns and times out at once.
  */
 int ktpool_await_termination(struct ktpool *pool, struct ktpool_duration timeout);
 
@@ -396,7 +398,7 @@ void ktpool_destroy(struct ktpool *pool);
  * @pool: the pool
  *
  * Context: Any.
- * Return: its state.
+ * Return: its state; %KTPOOL_TERMINATED for NULL or an ERR_PTR.
  */
 enum ktpool_state ktpool_state(struct ktpool *pool);
 
@@ -405,7 +407,7 @@ enum ktpool_state ktpool_state(struct ktpool *pool);
  * @pool: the pool
  *
  * Context: Any.
- * Return: a string that lives as long as the pool.
+ * Return: a string that lives as long as the pool, or "(none)" without one.
  */
 const char *ktpool_name(struct ktpool *pool);
 
@@ -414,7 +416,7 @@ const char *ktpool_name(struct ktpool *pool);
  * @pool: the pool
  *
  * Context: Any.
- * Return: &ktpool_config.data.
+ * Return: &ktpool_config.data, or NULL without a pool.
  */
 void *ktpool_data(struct ktpool *pool);
 
@@ -540,6 +542,8 @@ enum ktpool_tunable {
  * @tuning: where to put them; its ``cpus`` is set to @cpus
  * @cpus: where to put the CPU mask, or NULL
  *
+ * Without a pool, @tuning is zeroed.
+ *
  * Context: May sleep.
  */
 void ktpool_get_tuning(struct ktpool *pool, struct ktpool_tuning *tuning, struct cpumask *cpus);
@@ -615,7 +619,8 @@ void __ktpool_task_init(struct ktpool_task *task, void (*run)(struct ktpool_task
  * @task: the task, which must not be pending
  * @run: does the work
  * @drop: called in place of @run, in process context and never inside a submit,
- *	with -EAGAIN from a policy or -ESHUTDOWN from a shutdown. It may be NULL:
+ *	with -EAGAIN from a policy, -ESHUTDOWN from a shutdown, or the error that
+ *	has kept a pool that is shut down from getting any worker. It may be NULL:
  *	then no policy drops the task, and a shutdown only counts it.
  *
  * Context: Any.
@@ -711,6 +716,8 @@ bool ktpool_cancel_sync(struct ktpool *pool, struct ktpool_task *task);
  * ktpool_disable_sync() - ktpool_cancel_sync(), and refuse the task from now on
  * @pool: the pool
  * @task: the task; calls nest, up to 1000 deep
+ *
+ * Every pool refuses it, but it is cancelled and waited for only in @pool.
  *
  * Context: May sleep.
  * Return: true if a pending run was removed.
@@ -882,7 +889,8 @@ void ktpool_flush_timer(struct ktpool *pool, struct ktpool_timer *timer);
  * @KTPOOL_FUTURE_FAILED: its result is an error; -EOWNERDEAD if the function
  *	killed its worker
  * @KTPOOL_FUTURE_CANCELLED: it never ran, and its result says why: -ECANCELED,
- *	-EAGAIN, -ESHUTDOWN or -EDEADLK
+ *	-EAGAIN, -ESHUTDOWN, -EDEADLK, or the error that has kept a pool that is
+ *	shut down from getting any worker
  */
 enum ktpool_future_state {
 	KTPOOL_FUTURE_PENDING,
@@ -1059,7 +1067,8 @@ struct ktpool_future *ktpool_future_any(struct ktpool_future **futures, unsigned
  * A batch returns only when every function that it started has, and cancels,
  * with a stop request, what it no longer needs. It does not use the pool's
  * policy: on a full pool it waits for room. The pool's own worker instead makes
- * any call itself that finds no room or could never start.
+ * any call itself that finds no room or could never start; in an ordered pool
+ * such a call ends with -EDEADLK.
  */
 
 /**
@@ -1104,7 +1113,7 @@ int ktpool_invoke_any(struct ktpool *pool, struct ktpool_call *calls, unsigned i
 
 /**
  * ktpool_parallel_for() - split a range between a pool and the caller
- * @pool: the pool; if it is full, the caller does all the work
+ * @pool: the pool, not an ordered one; if it is full, the caller does all the work
  * @start: the first index
  * @end: one past the last, and not below @start
  * @grain: the most indices for one call of @fn; not 0
@@ -1113,7 +1122,7 @@ int ktpool_invoke_any(struct ktpool *pool, struct ktpool_call *calls, unsigned i
  *
  * Context: May sleep.
  * Return: 0; the first failure of @fn, after which no more calls start; or
- * -ESHUTDOWN, -ENOMEM or -EINVAL.
+ * -ESHUTDOWN, -ENOMEM, -EINVAL, or -EOWNERDEAD if @fn killed a worker.
  */
 long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long end,
 			 unsigned long grain,
