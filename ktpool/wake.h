@@ -68,7 +68,7 @@ static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 	if (ktpool_has_lanes(pool)) {
 		/*
 		 * The lane's counts are stored before nr_idle and the other lanes'
-		 * are loaded; pairs with ktpool_sleep() and ktpool_end_search().
+		 * are loaded; pairs with ktpool_sleep() and ktpool_recheck_growth().
 		 */
 		smp_mb();
 	}
