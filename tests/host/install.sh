@@ -26,8 +26,8 @@ passes "the module is where modprobe looks" '/lib/modules/6\.1\..*-amd64/updates
 
 ln -s "$stage$tmp/prefix" "$tmp/prefix"
 cp -r "$tmp/prefix/share/ktpool/template" "$tmp/hello"
-passes "the template builds against it" 'LD.*hello\.ko' \
-	user_make -C "$tmp/hello" -I "$tmp/prefix/include"
+sed -i "s|^include |&$tmp/prefix/include/|" "$tmp/hello/Kbuild"
+passes "the template builds against it" 'LD.*hello\.ko' user_make -C "$tmp/hello"
 passes "and depends on ktpool" '^depends=ktpool$' strings "$tmp/hello/hello.ko"
 
 passes "make uninstall runs" . user_make uninstall DESTDIR="$stage"

@@ -7,7 +7,7 @@
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/../../vm/lib.sh"
 
-PACKAGES=systemd-sysv,udev,kmod,linux-image-cloud-amd64,linux-headers-cloud-amd64,dkms,git
+PACKAGES=systemd-sysv,udev,kmod,linux-image-cloud-amd64,linux-headers-cloud-amd64,dkms,git,openssl
 PACKAGES+=,make,gcc,libc6-dev,pkgconf,libsmartcols-dev,libncurses-dev,libinih-dev,libjansson-dev
 
 bootstrap() {
