@@ -53,6 +53,36 @@ static void submit_meets_a_worker_going_to_sleep(struct kunit *test)
 	}
 }
 
+static void count_run(struct ktpool_task *task)
+{
+	atomic_inc(&fx->count);
+}
+
+/*
+ * A worker's last look at another CPU's lane comes a few instructions before it
+ * counts as idle. That is finer than a sweep, so try every short delay many times.
+ */
+static void submit_meets_the_last_look_of_a_far_worker(struct kunit *test)
+{
+	struct ktpool_config config = sized(1, 1, KTPOOL_UNBOUNDED);
+
+	if (near_cpu() == far_cpu())
+		kunit_skip(test, "needs two CPUs");
+	config.cpumask = cpumask_of(far_cpu());
+	start_with(test, config, KTPOOL_NO_POLL | KTPOOL_PRESTART);
+	ktpool_task_init(task(1), count_run, NULL);
+	ktpool_task_init(task(2), count_run, NULL);
+	for (int round = 1; round <= scaled(10 * MANY_ROUNDS); round++) {
+		ktime_t end = ktime_add_ms(ktime_get(), 1);
+
+		KUNIT_ASSERT_EQ(test, submit(1 + round % 2), 0);
+		while (atomic_read(&fx->count) != round && ktime_before(ktime_get(), end))
+			cpu_relax();
+		AWAIT(test, atomic_read(&fx->count) == round);
+		ndelay(round % 50 * 100);
+	}
+}
+
 static void submit_meets_the_end_of_keep_alive(struct kunit *test)
 {
 	struct ktpool_config config = sized(0, 1, 1);
@@ -164,6 +194,7 @@ static void stage_meets_a_completion(struct kunit *test)
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(last_run_sees_both_writes),
 	EACH_LAYOUT(submit_meets_a_worker_going_to_sleep),
+	EACH_LAYOUT(submit_meets_the_last_look_of_a_far_worker),
 	EACH_LAYOUT(submit_meets_the_end_of_keep_alive),
 	EACH_LAYOUT(flush_meets_the_end_of_a_run),
 	EACH_LAYOUT(drain_meets_the_end_of_a_run),
