@@ -66,12 +66,14 @@ const char *ktpool_limited_by(struct ktpool *pool)
 		return "thread_creation";
 	if (load <= size && !full)
 		return "none";
-	if (at_max)
-		return pool->flags & KTPOOL_ORDERED ? "ordered" : "max_size";
-	/* Otherwise it is growing. */
-	if (size >= READ_ONCE(pool->tuning.core_size) && !READ_ONCE(pool->tuning.eager))
-		return "core_size";
-	return "none";
+	/* Then it is growing. */
+	if (!at_max && (size < READ_ONCE(pool->tuning.core_size) || READ_ONCE(pool->tuning.eager)))
+		return "none";
+	if (pool->flags & KTPOOL_ORDERED)
+		return "ordered";
+	if (pool->flags & KTPOOL_NO_TUNE)
+		return "owner";
+	return at_max ? "max_size" : "core_size";
 }
 
 struct ktpool_sighting ktpool_sight_run(struct ktpool_worker *worker)

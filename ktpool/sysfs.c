@@ -127,7 +127,6 @@ KTPOOL_SHOW_TEXT(state, ktpool_state_names[ktpool_state(pool)])
 KTPOOL_SHOW_TEXT(order, ktpool_order_names[pool->order])
 KTPOOL_SHOW_TEXT(owner, ktpool_owner_name(pool))
 KTPOOL_SHOW_TEXT(base_name, pool->base_name)
-KTPOOL_SHOW_TEXT(locked, pool->flags & KTPOOL_NO_TUNE ? "1" : "0")
 KTPOOL_SHOW_TEXT(limited_by, ktpool_limited_by(pool))
 KTPOOL_SHOW_STAT(pool_size)
 KTPOOL_SHOW_STAT(active)
@@ -154,7 +153,6 @@ static struct attribute *ktpool_attrs[] = {
 	KTPOOL_ATTR_RO(order),
 	KTPOOL_ATTR_RO(owner),
 	KTPOOL_ATTR_RO(base_name),
-	KTPOOL_ATTR_RO(locked),
 	KTPOOL_ATTR_RO(limited_by),
 	KTPOOL_ATTR_RO(pool_size),
 	KTPOOL_ATTR_RO(active),

@@ -62,10 +62,10 @@ test_new_pool() {
 		nice=0 rt_priority=0 "cpus=$([ $last = 0 ] || echo 0-)$last" poll_us=20 stall_ms=30000
 	reads io "$@" 'size_range=2 4' 'policy=[abort] caller_runs discard' last_refusal= \
 		state=running order=fifo owner=ktpool_load base_name=io pool_size=0 active=0 queued=0 \
-		rejected=0 limited_by=none locked=0
+		rejected=0 limited_by=none
 	check_eq "settings lists every setting" "$(printf '%s\n' "$@" policy=abort | sort)" \
 		"$(sort $SYS/io/settings)"
-	check_eq "root may write the 14 tunables, and anyone may read all 25 files" "11 444 14 644" \
+	check_eq "root may write the 14 tunables, and anyone may read all 24 files" "10 444 14 644" \
 		"$(stat -c %a $SYS/io/* | sort | uniq -c | xargs)"
 	reads system owner=ktpool eager=1 queue_capacity=unbounded max_size=512
 }
@@ -190,7 +190,6 @@ test_no_tune() {
 	local item
 
 	load create locked core=1 max=2 capacity=4 allow=$((1 << DISCARD)) flags=$NO_TUNE
-	reads locked locked=1
 	for item in core_size=2 max_size=3 keep_alive_ms=5 core_timeout=1 eager=1 queue_capacity=5 \
 		policy=discard; do
 		refuses locked "${item%=*}" "${item#*=}" "$EPERM"
@@ -266,6 +265,8 @@ test_live_queue() {
 test_other_limits() {
 	load hold line n=2
 	becomes line limited_by ordered
+	load hold locked n=3
+	becomes locked limited_by owner
 	load fail_starts open n=1
 	load sleep open
 	becomes open limited_by thread_creation

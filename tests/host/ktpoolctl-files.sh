@@ -43,7 +43,7 @@ add_pool() {
 	mkdir -p "$sys/$1"
 	printf '%s\n' "${SETTINGS[@]}" >"$sys/$1/settings"
 	put "$1" "base_name=${1%.[0-9]}" "owner=$2" state=running order=fifo limited_by=none \
-		pool_size=0 active=0 queued=0 rejected=0 locked=0 'policy=[abort] caller_runs'
+		pool_size=0 active=0 queued=0 rejected=0 'policy=[abort] caller_runs'
 }
 
 # io is in trouble, and the only pool with debugfs files.
@@ -129,10 +129,9 @@ test_show() {
 	shows "advice: max_size alone when eager" "Try: ktpoolctl set io max_size=8" show io
 	put io limited_by=core_size pool_size=3
 	shows "advice: core_size within max_size" "Try: ktpoolctl set io core_size=4" show io
-	put io locked=1
+	put io limited_by=owner
 	check_eq "no advice for a locked pool, and why" '[{},true]' "$(ktpoolctl show io --json |
 		jq -c '[.advice.set, (.advice.reason | contains("locked"))]')"
-	put io locked=0
 	put io limited_by=ordered
 	check_eq "show --json, with no advice for an ordered pool" '[{},"hash [hash_file]",null]' \
 		"$(ktpoolctl show io --json | jq -c '[.advice.set, .workers[0, 1].function]')"

@@ -8,7 +8,7 @@
 
 /* Each reason stands at the index of its limit. */
 const char *const limits[] = {
-	"none", "core_size", "max_size", "ordered", "thread_creation", "frozen", NULL
+	"none", "core_size", "max_size", "ordered", "owner", "thread_creation", "frozen", NULL
 };
 
 static const char *const reasons[ARRAY_SIZE(limits)] = {
@@ -16,6 +16,7 @@ static const char *const reasons[ARRAY_SIZE(limits)] = {
 	"the pool will not grow until its queue is full",
 	"every worker is busy, and no more are allowed",
 	"the owner asked for one task at a time",
+	"it needs more workers, but the owner has locked its sizes",
 	"workers fail to start; dmesg has the error",
 	"the system is suspending",
 	"this ktpoolctl is older than the module",
@@ -59,13 +60,6 @@ static json_t *change_for(const json_t *pool)
 
 void advice_add(json_t *pool)
 {
-	json_t *change = change_for(pool);
-	const char *remark = "";
-
-	if (number_at(pool, "locked") && json_object_size(change)) {
-		json_object_clear(change);
-		remark = "; the owner has locked its sizes";
-	}
-	json_object_set_new(pool, "advice", json_pack("{ss+so}", "reason", reason_for(pool), remark,
-						      "set", change));
+	json_object_set_new(pool, "advice", json_pack("{ssso}", "reason", reason_for(pool),
+						      "set", change_for(pool)));
 }

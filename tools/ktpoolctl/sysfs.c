@@ -12,7 +12,7 @@
 #define MAX_WRITE	4095
 
 static const char *const words[] = { "base_name", "owner", "state", "order", "limited_by" };
-static const char *const counts[] = { "pool_size", "active", "queued", "rejected", "locked" };
+static const char *const counts[] = { "pool_size", "active", "queued", "rejected" };
 
 static int open_top(void)
 {
