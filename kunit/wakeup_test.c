@@ -3,6 +3,8 @@
  * Races in which a wake-up could be lost. Nothing is submitted after the race,
  * since later traffic would hide the loss.
  */
+#include <linux/sched/task.h>
+
 #include "sweep.h"
 
 static long write_and_submit(struct job *writer)
@@ -53,6 +55,15 @@ static void submit_meets_a_worker_going_to_sleep(struct kunit *test)
 	}
 }
 
+/* With lanes, no lock is then common to a submit and the worker's going idle. */
+static void start_far(struct kunit *test, struct ktpool_config config)
+{
+	if (near_cpu() == far_cpu())
+		kunit_skip(test, "needs two CPUs");
+	config.cpumask = cpumask_of(far_cpu());
+	start_with(test, config, KTPOOL_NO_POLL);
+}
+
 static void count_run(struct ktpool_task *task)
 {
 	atomic_inc(&fx->count);
@@ -64,12 +75,7 @@ static void count_run(struct ktpool_task *task)
  */
 static void submit_meets_the_last_look_of_a_far_worker(struct kunit *test)
 {
-	struct ktpool_config config = sized(1, 1, KTPOOL_UNBOUNDED);
-
-	if (near_cpu() == far_cpu())
-		kunit_skip(test, "needs two CPUs");
-	config.cpumask = cpumask_of(far_cpu());
-	start_with(test, config, KTPOOL_NO_POLL | KTPOOL_PRESTART);
+	start_far(test, sized(1, 1, KTPOOL_UNBOUNDED));
 	ktpool_task_init(task(1), count_run, NULL);
 	ktpool_task_init(task(2), count_run, NULL);
 	for (int round = 1; round <= scaled(10 * MANY_ROUNDS); round++) {
@@ -96,6 +102,39 @@ static void submit_meets_the_end_of_keep_alive(struct kunit *test)
 		ktpool_flush(fx->pool);
 		race_clock(ktime_add_ms(job(1)->started_at, 2));
 		enqueue(test, 2, 2);
+		AWAIT(test, runs(2) > before);
+		score(job(2)->pid == job(1)->pid);
+	}
+}
+
+static struct task_struct *worker;
+
+static long hold_worker(struct job *job)
+{
+	worker = get_task_struct(current);
+	return 0;
+}
+
+/* This sweep starts when the keep-alive wakes the worker, which is far more exact. */
+static void submit_meets_the_exit_of_a_far_worker(struct kunit *test)
+{
+	struct ktpool_config config = sized(0, 1, KTPOOL_UNBOUNDED);
+
+	config.keep_alive_ms = 1;
+	start_far(test, config);
+	job(1)->body = hold_worker;
+	for_each_round(test, 2 * MANY_ROUNDS) {
+		int before = runs(2);
+
+		enqueue(test, 1, 1);
+		ktpool_flush(fx->pool);
+		while (task_is_running(worker))
+			cond_resched();
+		while (READ_ONCE(worker->__state) == TASK_IDLE)
+			cond_resched();
+		race_clock(ktime_get());
+		enqueue(test, 2, 2);
+		put_task_struct(worker);
 		AWAIT(test, runs(2) > before);
 		score(job(2)->pid == job(1)->pid);
 	}
@@ -196,6 +235,7 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(submit_meets_a_worker_going_to_sleep),
 	EACH_LAYOUT(submit_meets_the_last_look_of_a_far_worker),
 	EACH_LAYOUT(submit_meets_the_end_of_keep_alive),
+	EACH_LAYOUT(submit_meets_the_exit_of_a_far_worker),
 	EACH_LAYOUT(flush_meets_the_end_of_a_run),
 	EACH_LAYOUT(drain_meets_the_end_of_a_run),
 	EACH_LAYOUT(flush_task_meets_the_end_of_a_run),
