@@ -128,7 +128,8 @@ void ktpool_drain(struct ktpool *pool)
 	u64 tickets = U64_MAX, before;
 	bool waited;
 
-	if (!ktpool_may_wait_for(pool, __func__) || ktpool_refuses_frozen(pool, __func__))
+	if (IS_ERR_OR_NULL(pool) || !ktpool_may_wait_for(pool, __func__) ||
+	    ktpool_refuses_frozen(pool, __func__))
 		return;
 	/* A chain can hop to a lane that has been passed, but not without a new ticket. */
 	do {

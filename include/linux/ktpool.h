@@ -339,7 +339,8 @@ void ktpool_flush(struct ktpool *pool);
 
 /**
  * ktpool_drain() - wait until a pool is idle, chained tasks included
- * @pool: the pool, which stays usable
+ * @pool: the pool, which stays usable. As in ktpool_destroy(), which often
+ *	follows, NULL and ERR_PTR are ignored.
  *
  * In all else it is like ktpool_flush().
  *
