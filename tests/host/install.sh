@@ -21,7 +21,7 @@ files_left() { find "$stage" -type f | wc -l; }
 
 fails "missing headers are named" 'install linux-headers-6.6.6-other' make KVER=6.6.6-other
 passes "make install honours DESTDIR" 'ktpoolctl' user_make install DESTDIR="$stage"
-passes "the module is where modprobe looks" '/lib/modules/6\.1\..*-amd64/updates/ktpool\.ko$' \
+passes "the module is where modprobe looks" '/lib/modules/[0-9]+\.[0-9][^/]*/updates/ktpool\.ko$' \
 	find "$stage"
 
 ln -s "$stage$tmp/prefix" "$tmp/prefix"

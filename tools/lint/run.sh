@@ -51,7 +51,7 @@ check_examples() {
 
 check_shellcheck() {
 	need shellcheck
-	sources '*.sh' '*.bash' '*.postrm' .ci/run tools/vm/guest/init |
+	sources '*.sh' '*.bash' '*.postinst' '*.postrm' .ci/run tools/vm/guest/init |
 		xargs -n 8 -P "$JOBS" shellcheck --external-sources
 }
 

@@ -66,7 +66,7 @@ need() {
 	on_debian || die "missing: ${missing[*]} (Debian calls them: ${packages[*]})"
 	step "Updating the package lists" as_root apt-get update
 	step "Installing ${packages[*]}" as_root env DEBIAN_FRONTEND=noninteractive \
-		apt-get install -y --no-install-recommends "${packages[@]}"
+		apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${packages[@]}"
 }
 
 # The mirror that this system takes Debian's main archive from.
