@@ -8,7 +8,10 @@
 
 #define MAX_STREAM 80
 
-#define for_each_length(n) for (int n = 30; n < MAX_STREAM; n += 7)
+/* Long enough for the stream to be over. A sleep would be counted. */
+#define BUSY_US 100
+
+#define for_each_length() for (int n = 30; n < MAX_STREAM; n += 7)
 
 static struct job *jobs;
 static struct ktpool_task *tasks[MAX_STREAM];
@@ -66,7 +69,7 @@ static void stream_is_counted(struct kunit *test)
 	u64 accepted = 0;
 
 	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
-	for_each_length(n) {
+	for_each_length() {
 		KUNIT_EXPECT_EQ(test, stream_behind(test, n), n);
 		KUNIT_EXPECT_EQ(test, stats()->queued, n);
 		accepted += n + 1;
@@ -84,7 +87,7 @@ static long op_stream(struct job *job)
 static void stream_from_another_cpu_is_counted(struct kunit *test)
 {
 	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
-	for_each_length(n) {
+	for_each_length() {
 		renew();
 		occupy(test, 1, 1);
 		job(2)->input = n;
@@ -97,7 +100,7 @@ static void stream_from_another_cpu_is_counted(struct kunit *test)
 static void last_task_is_pending_and_can_be_cancelled(struct kunit *test)
 {
 	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
-	for_each_length(n) {
+	for_each_length() {
 		KUNIT_EXPECT_EQ(test, stream_behind(test, n), n);
 		KUNIT_EXPECT_EQ(test, op_submit(&jobs[n - 1]), KTPOOL_ALREADY_PENDING);
 		KUNIT_EXPECT_TRUE(test, op_cancel(&jobs[n - 1]));
@@ -118,7 +121,7 @@ static void flushes_wait_for_the_last_task(struct kunit *test)
 
 	start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
 	for (int i = 0; i < ARRAY_SIZE(flushes); i++) {
-		for_each_length(n) {
+		for_each_length() {
 			renew();
 			jobs[n - 1].body = take_a_number_slowly;
 			KUNIT_EXPECT_EQ(test, stream(n), n);
@@ -138,7 +141,7 @@ static int set_capacity(unsigned int capacity)
 static void bound_is_exact(struct kunit *test)
 {
 	start_stream(test, sized(1, 1, 1));
-	for_each_length(n) {
+	for_each_length() {
 		KUNIT_EXPECT_EQ(test, set_capacity(n), 0);
 		KUNIT_EXPECT_EQ(test, stream_behind(test, MAX_STREAM - n % 2), n);
 		finish();
@@ -149,7 +152,7 @@ static void bound_is_exact(struct kunit *test)
 static void new_bound_holds_at_once(struct kunit *test)
 {
 	start_stream(test, sized(1, 1, 1));
-	for_each_length(n) {
+	for_each_length() {
 		KUNIT_EXPECT_EQ(test, set_capacity(1000), 0);
 		KUNIT_EXPECT_EQ(test, stream_behind(test, n), n);
 		KUNIT_EXPECT_EQ(test, set_capacity(n), 0);
@@ -164,7 +167,7 @@ static void stream_is_evicted_in_order(struct kunit *test)
 
 	config.policy = KTPOOL_DISCARD_OLDEST;
 	start_stream(test, config);
-	for_each_length(n) {
+	for_each_length() {
 		int total = MAX_STREAM - n % 2;
 
 		KUNIT_EXPECT_EQ(test, set_capacity(n), 0);
@@ -177,7 +180,7 @@ static void stream_is_evicted_in_order(struct kunit *test)
 
 static void shutdown_ends_a_stream(struct kunit *test)
 {
-	for_each_length(n) {
+	for_each_length() {
 		bool now = n % 3;
 
 		start_stream(test, sized(1, 1, KTPOOL_UNBOUNDED));
@@ -208,7 +211,7 @@ static void stream_does_not_wait_behind_a_sleeper(struct kunit *test)
 		config.flags = KTPOOL_EAGER;
 		config.keep_alive_ms = 1;
 		start_stream(test, config);
-		for_each_length(n) {
+		for_each_length() {
 			AWAIT(test, stats()->pool_size <= core);
 			renew();
 			jobs[n - 2].body = wait_for_the_others;
@@ -247,7 +250,7 @@ static void stream_into_a_growing_pool_gets_a_worker_each(struct kunit *test)
 
 static long count_sleeps_slowly(struct job *job)
 {
-	udelay(100);
+	udelay(BUSY_US);
 	return op_count_sleeps(job);
 }
 

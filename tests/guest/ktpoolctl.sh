@@ -167,8 +167,6 @@ test_vanishing_pools() {
 }
 
 test_million() {
-	local start end
-
 	has_debugfs || return
 	load create deep
 	load hold deep
