@@ -74,7 +74,9 @@ static noinline void ktpool_report_leak(struct ktpool_worker *worker, int locks)
 	/* Undo what can be undone, so that the worker is fit for its next task. */
 	if (irqs_disabled())
 		local_irq_enable();
-	while (rcu_preempt_depth())
+	/* Without preemptible RCU, only lockdep can tell a reader from any other preempt count. */
+	while (rcu_preempt_depth() ||
+	       (IS_ENABLED(CONFIG_PROVE_RCU) && debug_locks && rcu_read_lock_held()))
 		rcu_read_unlock();
 	if (softirq_count())
 		__local_bh_enable_ip(_THIS_IP_, softirq_count());
