@@ -16,8 +16,11 @@
 
 static_assert(sizeof(struct ktpool_task) <= 64 + MAP_SIZE);
 
-static void idle_pool_is_under_16_kib(struct kunit *test)
+/* No fixed size can hold a queue for each CPU, so the manual gives that order its own limit. */
+static void idle_pool_is_within_its_limit(struct kunit *test)
 {
+	size_t limit = SZ_16K + (fx->order == KTPOOL_LOCAL ? (nr_cpu_ids - 1) * 6 * SZ_1K : 0);
+
 	heap_init(test);
 	heap_watch();
 	start(test, sized(0, KTPOOL_MAX_WORKERS, KTPOOL_MAX_CAPACITY));
@@ -26,7 +29,7 @@ static void idle_pool_is_under_16_kib(struct kunit *test)
 	KUNIT_EXPECT_GT(test, heap_use().live_bytes, 0);
 	if (IS_ENABLED(CONFIG_LOCKDEP))
 		kunit_skip(test, "lockdep inflates every lock");
-	KUNIT_EXPECT_LT(test, heap_use().live_bytes, SZ_16K);
+	KUNIT_EXPECT_LT(test, heap_use().live_bytes, limit);
 }
 
 static void task_calls_allocate_nothing(struct kunit *test)
@@ -369,7 +372,7 @@ static void failed_creation_leaves_no_pool(struct kunit *test)
 }
 
 static struct kunit_case cases[] = {
-	EACH_LAYOUT(idle_pool_is_under_16_kib),
+	EACH_LAYOUT(idle_pool_is_within_its_limit),
 	EACH_ORDER(task_calls_allocate_nothing),
 	KUNIT_CASE(future_is_one_small_allocation),
 	KUNIT_CASE_SLOW(flood_of_rejections_leaves_nothing),
