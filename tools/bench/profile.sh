@@ -14,4 +14,5 @@ for module; do
 done
 perf record --quiet --all-cpus -g --freq 997 --event cpu-clock:I --output /tmp/profile \
 	sh /files/sample.sh "$plan" "$raw"
-perf report --input /tmp/profile --stdio --quiet --call-graph none --sort symbol --percent-limit 2
+perf report --input /tmp/profile --stdio --stdio-color never --quiet --call-graph none \
+	--sort symbol --percent-limit 2
