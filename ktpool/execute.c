@@ -54,6 +54,8 @@ static noinline int ktpool_execute_one(struct ktpool *pool, struct ktpool_task *
 	struct ktpool_offer offer = { .task = task };
 	int ret;
 
+	if (ktpool_intake_await(ktpool_local_lane(pool)) && ktpool_stream(pool, &task, 1))
+		return 0;
 	do {
 		ret = ktpool_offer_lock(pool, &offer);
 		if (unlikely(ret))

@@ -3,9 +3,6 @@
 
 #include "intake.h"
 
-/* Submits in a row, with nothing else between them, before opening is worth its cost. */
-#define KTPOOL_STREAK 4
-
 void ktpool_intake_init(struct ktpool_lane *lane)
 {
 	INIT_LIST_HEAD(&lane->intake.tasks);
@@ -24,7 +21,7 @@ void ktpool_intake_open(struct ktpool_lane *lane)
 	lockdep_assert_held(&lane->lock);
 
 	/* With no backlog, the workers are not at the lock but waiting for each task. */
-	if (lane->queue.count == 1)
+	if (lane->queue.count == 1 || lane->shared_load)
 		return;
 	if (lane->streak < KTPOOL_STREAK) {
 		lane->streak++;
@@ -32,7 +29,7 @@ void ktpool_intake_open(struct ktpool_lane *lane)
 	}
 	/* They must all come to step 3 of admission, and none be timed. */
 	if (!ctl || ctl > KTPOOL_CTL_WORKERS || ctl < READ_ONCE(pool->tuning.core_size) ||
-	    lane->shared_load || lane->load + KTPOOL_STREAK > limit || lane->burst)
+	    lane->load + KTPOOL_STREAK > limit || lane->burst)
 		return;
 
 	raw_spin_lock(&intake->lock);

@@ -13,6 +13,9 @@
 
 #include "pool.h"
 
+/* Submits in a row, with nothing else between them, before opening is worth its cost. */
+#define KTPOOL_STREAK 4
+
 void ktpool_intake_init(struct ktpool_lane *lane);
 void ktpool_intake_open(struct ktpool_lane *lane);
 void ktpool_intake_empty(struct ktpool_lane *lane, bool close);
@@ -27,6 +30,21 @@ static inline void ktpool_intake_close(struct ktpool_lane *lane)
 {
 	if (lane->intake_open)
 		ktpool_intake_empty(lane, true);
+}
+
+/*
+ * If another submitter may be renewing the credit, wait for that and return true.
+ * Two that each cancelled the other's would never get off the lane's lock.
+ */
+static inline bool ktpool_intake_await(struct ktpool_lane *lane)
+{
+	unsigned long flags;
+
+	if (data_race(lane->streak) < KTPOOL_STREAK || !raw_spin_is_locked(&lane->lock))
+		return false;
+	raw_spin_lock_irqsave(&lane->lock, flags);
+	raw_spin_unlock_irqrestore(&lane->lock, flags);
+	return true;
 }
 
 /* How to lock a lane for anything that looks at its waiting tasks or its counts. */
