@@ -152,7 +152,7 @@ uevents_start() {
 	: >/tmp/uevents
 	# shellcheck disable=SC2016
 	uevent sh -c 'echo $SUBSYSTEM $ACTION $DEVPATH $KTPOOL_NAME $KTPOOL_OWNER $KTPOOL_ALARM \
-		$([ $ACTION = add ] && cat /sys$DEVPATH/state) >>/tmp/uevents' &
+		$([ $ACTION$SUBSYSTEM = addktpool ] && cat /sys$DEVPATH/state) >>/tmp/uevents' &
 	listener=$!
 	wait_for 20 listening
 }
