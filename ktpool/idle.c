@@ -89,10 +89,18 @@ void ktpool_rebalance(struct ktpool_worker *worker)
 /* A searcher has started a task. Entered with its lane locked, and leaves it unlocked. */
 void ktpool_end_search(struct ktpool_worker *worker, unsigned long flags)
 {
+	struct ktpool *pool = worker->pool;
+
 	ktpool_stop_searching(worker);
 	ktpool_lane_unlock(worker->lane, flags);
-	if (ktpool_has_lanes(worker->pool))
-		ktpool_recheck_growth(worker->pool);
+
+	/* A submitter on another lane may have counted on this worker, and not grown the pool. */
+	if (!ktpool_has_lanes(pool) || ktpool_size(pool) >= READ_ONCE(pool->tuning.max_size))
+		return;
+	/* Our lane's load is visible before we read theirs; pairs with ktpool_needs_kick(). */
+	smp_mb();
+	if (!atomic_read(&pool->nr_idle))
+		ktpool_grow(pool);
 }
 
 /*

@@ -32,9 +32,9 @@ void ktpool_run_time_start(struct ktpool_run *run)
 {
 	if (run->follows_slow) {
 		run->follows_slow = false;
+		run->state &= ~KTPOOL_TASK_TIMING;
 		if (!READ_ONCE(ktpool_sampling))
 			return;
-		run->state &= ~KTPOOL_TASK_TIMING;
 		run->state |= FIELD_PREP(KTPOOL_TASK_TIMING, KTPOOL_TIMED);
 	}
 	run->started = ktpool_clock();

@@ -80,20 +80,6 @@ bool ktpool_grow(struct ktpool *pool)
 	       ktpool_add_worker(pool, ktpool_size_wanted(pool));
 }
 
-/*
- * A worker that looked free has taken a task. A submitter on another lane may
- * have counted on that worker, and not grown the pool.
- */
-void ktpool_recheck_growth(struct ktpool *pool)
-{
-	if (ktpool_size(pool) >= READ_ONCE(pool->tuning.max_size))
-		return;
-	/* Our lane's load is visible before we read theirs; pairs with ktpool_needs_kick(). */
-	smp_mb();
-	if (!atomic_read(&pool->nr_idle))
-		ktpool_grow(pool);
-}
-
 /* Entered with the lane locked, and leaves it unlocked. Says whether a searcher is coming. */
 static bool ktpool_find_searcher(struct ktpool_lane *lane)
 {
@@ -132,18 +118,13 @@ void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags)
 	preempt_enable();
 }
 
-/* Entered with the intake locked instead. Preemption stays off, for the same grace period. */
+/* Entered with the intake locked instead. Here too, interrupts stay off until the end. */
 void ktpool_intake_kick(struct ktpool_lane *lane, unsigned long flags)
 {
-	preempt_disable();
 	raw_spin_unlock(&lane->intake.lock);
 	raw_spin_lock(&lane->lock);
 	ktpool_intake_collect(lane);
 	ktpool_lane_unlock(lane, flags);
-	/* A worker between two tasks may have taken ours while we waited for the lock. */
-	if (ktpool_has_lanes(lane->pool))
-		ktpool_recheck_growth(lane->pool);
-	preempt_enable();
 }
 
 /*

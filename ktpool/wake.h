@@ -48,7 +48,6 @@ void ktpool_kick_and_unlock(struct ktpool_lane *lane, unsigned long flags);
 void ktpool_intake_kick(struct ktpool_lane *lane, unsigned long flags);
 void ktpool_kick_all(struct ktpool *pool);
 bool ktpool_grow(struct ktpool *pool);
-void ktpool_recheck_growth(struct ktpool *pool);
 void ktpool_nudge_workers(struct ktpool *pool);
 void ktpool_unlist_idle(struct ktpool_worker *worker);
 
@@ -68,7 +67,7 @@ static inline bool ktpool_needs_kick(struct ktpool_lane *lane)
 	if (ktpool_has_lanes(pool)) {
 		/*
 		 * The lane's counts are stored before nr_idle and the other lanes'
-		 * are loaded; pairs with ktpool_sleep() and ktpool_recheck_growth().
+		 * are loaded; pairs with ktpool_sleep() and ktpool_end_search().
 		 */
 		smp_mb();
 	}

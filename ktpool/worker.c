@@ -75,8 +75,8 @@ static noinline void ktpool_report_leak(struct ktpool_worker *worker, int locks)
 	if (irqs_disabled())
 		local_irq_enable();
 	/* Without preemptible RCU, only lockdep can tell a reader from any other preempt count. */
-	while (rcu_preempt_depth() ||
-	       (IS_ENABLED(CONFIG_PROVE_RCU) && debug_locks && rcu_read_lock_held()))
+	while (rcu_preempt_depth() > 0 ||
+	       (IS_ENABLED(CONFIG_PROVE_RCU) && rcu_read_lock_held() && debug_locks))
 		rcu_read_unlock();
 	if (softirq_count())
 		__local_bh_enable_ip(_THIS_IP_, softirq_count());
@@ -122,6 +122,19 @@ static __always_inline unsigned long ktpool_worker_lock(struct ktpool_worker *wo
 	return flags;
 }
 
+/*
+ * With its run over and its queue empty, submitters on other lanes may count on
+ * this worker and not grow the pool. It can yet find a task, in the intake or as
+ * a series that is due again. Only a searcher then makes up for that.
+ */
+static __always_inline bool ktpool_looks_free(struct ktpool_worker *worker)
+{
+	struct ktpool *pool = worker->pool;
+
+	return ktpool_has_lanes(pool) && !worker->lane->queue.count &&
+	       ktpool_size(pool) < READ_ONCE(pool->tuning.max_size);
+}
+
 /* Has the worker anything to see to before its next task? */
 static __always_inline bool ktpool_has_chores(struct ktpool_worker *worker)
 {
@@ -162,6 +175,8 @@ static void ktpool_work(struct ktpool_worker *worker)
 		if (likely(run->lane)) {
 			task = ktpool_run_finish(run);
 			worker->completed = ++lane->completed;
+			if (unlikely(ktpool_looks_free(worker)))
+				ktpool_start_searching(worker);
 		} else {
 			ktpool_start_searching(worker);
 		}

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What only a KTPOOL_LOCAL pool does. The other suites run it through the common rules. */
-#include "fixture.h"
+#include "sweep.h"
 
 static struct ktpool *start_local(struct kunit *test, unsigned int workers, unsigned int capacity,
 				  enum ktpool_policy policy)
@@ -169,6 +169,40 @@ static void eviction_spares_another_cpus_task_without_a_drop(struct kunit *test)
 	KUNIT_EXPECT_STREQ(test, started(), "1 2");
 }
 
+/* A series that is always due again, until it is told to keep its worker. */
+static void spin_then_stay(struct ktpool_task *task)
+{
+	atomic_inc(&fx->count);
+	if (READ_ONCE(job(1)->input))
+		wait_event_idle(fx->gates, !READ_ONCE(job(1)->input) || READ_ONCE(fx->closing));
+	else
+		ktpool_reschedule(fx->pool, &job(1)->timer, ktpool_ns(0));
+}
+
+static void worker_between_runs_of_a_series_is_not_free(struct kunit *test)
+{
+	struct ktpool_config config = sized(0, 2, KTPOOL_UNBOUNDED);
+
+	config.order = KTPOOL_LOCAL;
+	config.flags = KTPOOL_EAGER;
+	move_to(test, far_cpu());
+	for (int round = 1; round <= scaled(2 * FEW_ROUNDS); round++) {
+		struct ktpool *pool = start(test, config);
+
+		atomic_set(&fx->count, 0);
+		ktpool_timer_init(&job(1)->timer, spin_then_stay, NULL);
+		KUNIT_ASSERT_EQ(test, ktpool_schedule_at_fixed_rate(pool, &job(1)->timer,
+								    ktpool_ns(0), AN_HOUR), 0);
+		AWAIT(test, atomic_read(&fx->count) > 10);
+		enqueue(test, 2, 2);
+		WRITE_ONCE(job(1)->input, 1);
+		AWAIT(test, runs(2) == round);
+		WRITE_ONCE(job(1)->input, 0);
+		wake_up_all(&fx->gates);
+		op_cancel_sync(job(1));
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(task_runs_on_the_submitting_cpu),
 	KUNIT_CASE(one_submitter_uses_every_worker),
@@ -181,6 +215,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(flush_and_shutdown_cover_all_cpus),
 	KUNIT_CASE(task_follows_its_submitter),
 	KUNIT_CASE(eviction_spares_another_cpus_task_without_a_drop),
+	KUNIT_CASE(worker_between_runs_of_a_series_is_not_free),
 	{}
 };
 

@@ -58,7 +58,7 @@ holds "two lanes, workers on one CPU" LANES=2 HOMES=1 LIVE=2
 holds "two lanes, eager growth for two submitters" LANES=2 CORE=0 EAGER=1 SUBMITTERS=2 TASKS=1
 breaks NO_GROWTH_RECHECK
 holds "two lanes, eager growth under a stream" LANES=2 CORE=0 EAGER=1 LIVE=1 TASKS=3
-breaks NO_INTAKE_RECHECK
+breaks NO_FREE_SEARCHER
 holds "two lanes, eager growth to a third worker" LANES=2 CORE=0 EAGER=1 STUCK=1 UNBORN=1
 breaks NO_STARTING_KICK
 holds "two lanes, a racing shutdown" LANES=2 LIVE=1 CORE=1 CLOSING=1

@@ -18,4 +18,4 @@
 #define NO_SEARCHER_COLLECT	14	/* a searcher stops without collecting the intake */
 #define NO_FINAL_CLOSE		15	/* a pool is found empty without closing its intakes */
 #define NO_STARTING_KICK	16	/* a new worker sets to work without a look at the lanes */
-#define NO_INTAKE_RECHECK	17	/* a task leaves the intake unseen, and nobody grows */
+#define NO_FREE_SEARCHER	17	/* a worker that looks free takes a task, as no searcher */

@@ -27,11 +27,7 @@ inline stream()
 			/* ktpool_intake_kick() */
 			atomic { lock(l); intake_collect(l) };
 			lane_unlock(l);
-			l = 0;
-			if
-			:: lanes > 1 && !nr_idle && broken != NO_INTAKE_RECHECK -> grow()
-			:: else
-			fi
+			l = 0
 		fi
 	fi
 }

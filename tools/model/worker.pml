@@ -10,7 +10,12 @@ inline lane_ended(l)
 /* Part of a step, which takes the lock. */
 inline run_finish()
 {
-	locked[lane[me]] = true; load[lane[me]]--; unfinished--; lane_ended(lane[me])
+	locked[lane[me]] = true; load[lane[me]]--; unfinished--; lane_ended(lane[me]);
+	if
+	:: lanes > 1 && !count[lane[me]] && size < MAX_SIZE && broken != NO_FREE_SEARCHER ->
+		start_searching()
+	:: else
+	fi
 }
 
 /* It starts with a task just taken, and ends with the lane locked again. */
