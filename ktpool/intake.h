@@ -40,6 +40,7 @@ static inline bool ktpool_intake_await(struct ktpool_lane *lane)
 {
 	unsigned long flags;
 
+	/* Only a hint: a wrong answer costs time, and no more. */
 	if (data_race(lane->streak) < KTPOOL_STREAK || !raw_spin_is_locked(&lane->lock))
 		return false;
 	raw_spin_lock_irqsave(&lane->lock, flags);
