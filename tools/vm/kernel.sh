@@ -77,7 +77,7 @@ build() {
 	need flex bison bc perl /usr/include/libelf.h:libelf-dev
 	ln -sfn "$tree" "$dir/source"
 	step "Configuring the $name kernel" configure "${fragments[@]}"
-	step "Building the $name kernel, once: about 5 minutes on 2 cores" \
+	step "Building the $name kernel, once: 5 to 8 minutes on 2 cores" \
 		"${kmake[@]}" bzImage modules
 	ln -sfn build/arch/x86/boot/bzImage "$dir/bzImage"
 }
