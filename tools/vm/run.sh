@@ -65,6 +65,13 @@ boot() {
 		-serial "file:$work/out.tgz"
 }
 
+# Emulation on several threads can run a stale copy of code that the kernel is patching,
+# and so hit its breakpoint. With no module loaded yet, that says nothing about ktpool.
+hit_stale_breakpoint() {
+	grep -q 'int3: 0000 \[#1\]' "$work/console.log" &&
+		grep -m 1 'Modules linked in:' "$work/console.log" | grep -q 'in:[[:space:]]*$'
+}
+
 collect() {
 	mkdir -p "$out"
 	tr -d '\r' <"$work/console.log" >"$out/console.log"
@@ -105,6 +112,10 @@ root=$work/root
 make_initramfs "$@"
 touch "$work/console.log"
 # QEMU makes its output non-blocking, so it gets a pipe of its own.
-if $interactive; then boot; else boot </dev/null | cat; fi || say "QEMU was stopped, or failed"
+for attempt in 1 2 3; do
+	if $interactive; then boot; else boot </dev/null | cat; fi || say "QEMU was stopped, or failed"
+	hit_stale_breakpoint || break
+	say "Boot $attempt crashed in the emulator before any module was loaded"
+done
 [[ -z $out ]] || collect
 judge "$work/console.log"
