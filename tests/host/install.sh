@@ -21,8 +21,9 @@ files_left() { find "$stage" -type f | wc -l; }
 
 fails "missing headers are named" 'install linux-headers-6.6.6-other' make KVER=6.6.6-other
 passes "make install honours DESTDIR" 'ktpoolctl' user_make install DESTDIR="$stage"
-passes "the module is where modprobe looks" '/lib/modules/[0-9]+\.[0-9][^/]*/updates/ktpool\.ko$' \
-	find "$stage"
+release=$(cut -d '"' -f 2 "$kernel/build/include/generated/utsrelease.h")
+passes "the module is where modprobe looks" 'ktpool\.ko$' \
+	ls "$stage/lib/modules/$release/updates/ktpool.ko"
 
 ln -s "$stage$tmp/prefix" "$tmp/prefix"
 cp -r "$tmp/prefix/share/ktpool/template" "$tmp/hello"
