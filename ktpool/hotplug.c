@@ -7,7 +7,7 @@
 #include "registry.h"
 #include "sched.h"
 
-static int ktpool_hotplug_state;
+static int ktpool_hotplug_state;	/* I */
 
 /* The scheduler widens the mask of a thread that loses its last CPU, and never narrows it. */
 static int ktpool_cpus_changed(int dying_cpu)

@@ -21,7 +21,10 @@ void ktpool_intake_open(struct ktpool_lane *lane)
 	lockdep_assert_held(&lane->lock);
 
 	/* With no backlog, the workers are not at the lock but waiting for each task. */
-	if (lane->queue.count == 1 || lane->shared_load)
+	if (lane->queue.count == 1)
+		return;
+	/* One lane cannot promise slots of a bound that all of them share. */
+	if (lane->shared_load)
 		return;
 	if (lane->streak < KTPOOL_STREAK) {
 		lane->streak++;

@@ -67,7 +67,7 @@ struct ktpool_lane {
 	unsigned int searching;		/* L+: workers that will look here before they sleep */
 	u8 burst;			/* L: tasks still to be timed in this tick */
 	u8 countdown;			/* L: tasks until the next sample */
-	u8 streak;			/* L: submits in a row */
+	u8 streak;			/* L: submits in a row; also read unlocked, as a hint */
 	bool intake_open;		/* L */
 	u64 ticket;			/* L: the latest given; see ktpool_lane_stamp() */
 	u64 accepted;			/* L */

@@ -74,7 +74,10 @@ static noinline void ktpool_report_leak(struct ktpool_worker *worker, int locks)
 	/* Undo what can be undone, so that the worker is fit for its next task. */
 	if (irqs_disabled())
 		local_irq_enable();
-	/* Without preemptible RCU, only lockdep can tell a reader from any other preempt count. */
+	/*
+	 * Without preemptible RCU, only lockdep can tell a reader from any other
+	 * preempt count. Once off it always says "held", so check that afterwards.
+	 */
 	while (rcu_preempt_depth() > 0 ||
 	       (IS_ENABLED(CONFIG_PROVE_RCU) && rcu_read_lock_held() && debug_locks))
 		rcu_read_unlock();
