@@ -7,6 +7,7 @@
 #   stock, stock-6.1, stock-rt  Debian's builds of 6.12, 6.1 and 6.12 with PREEMPT_RT
 #   debug                       6.12 with KASAN, lockdep, debugobjects, kmemleak, gcov
 #   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
+#   blind                       6.12 without preemption notifiers
 #   next                        7.3
 #   arm64, i386                 Debian's headers alone, to build against
 #   source                      the source tree of 6.12 alone
@@ -72,10 +73,11 @@ configure() {
 }
 
 build() {
-	local kmake=(make -C "$tree" O="$dir/build" -j"$JOBS")
+	local kmake=(make -C "$tree" O="$dir/build" -j"$JOBS" KBUILD_KCONFIG="$dir/Kconfig")
 
 	need flex bison bc perl /usr/include/libelf.h:libelf-dev
 	ln -sfn "$tree" "$dir/source"
+	cat "$tree/Kconfig" "$TOP/tools/vm/config/Kconfig" >"$dir/Kconfig"
 	step "Configuring the $name kernel" configure "${fragments[@]}"
 	step "Building the $name kernel, once: 5 to 8 minutes on 2 cores" \
 		"${kmake[@]}" bzImage modules
@@ -128,6 +130,7 @@ debug)		from_source 6.12 '' lockdep kasan ;;
 kcsan)		from_source 6.12 '' kcsan ;;
 rt)		from_source 6.12 '' lockdep rt ;;
 up)		from_source 6.12 '' lockdep up ;;
+blind)		from_source 6.12 '' blind ;;
 next)		from_source 7.3 trixie-backports ;;
 arm64)		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
 		cached "$dir" unpack_foreign arm64 linux-headers-6.12-cloud-arm64 arm64 ;;

@@ -28,7 +28,7 @@ check_kernel() {
 }
 
 cd "$TOP"
-(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up next slow arm64 i386
+(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up blind next slow arm64 i386
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0 summary=()

@@ -15,6 +15,7 @@ usage() {
 	  -m MIB      (1024)
 	  -t SECONDS  the time that SCRIPT may take (300)
 	  -a ARGS     more kernel arguments
+	  -q ARG      one more argument for QEMU
 	  -M DIR      also build the modules of this directory of the checkout
 	  -p PROGRAM  put a host program on the guest's PATH
 	  -f FILE     put a file in /files
@@ -51,7 +52,8 @@ make_initramfs() {
 	cp "$TOP"/tools/vm/guest/{init,lib.sh} "$root"
 	cp "$1" "$root/rig/script"
 	echo "seconds=$seconds; set -- $( (($# == 1)) || printf '%q ' "${@:2}")" >"$root/rig/settings"
-	"$TOP/tools/vm/build.sh" "$kernel" "$root/modules" "${module_dirs[@]}"
+	"$TOP/tools/vm/build.sh" "$kernel" "$root/modules" tools/vm/steady "${module_dirs[@]}"
+	mv "$root/modules/steady.ko" "$root/rig"
 	(cd "$root" && find . | cpio --quiet -o -H newc -R 0:0) >"$work/initramfs"
 }
 
@@ -62,7 +64,7 @@ boot() {
 		-kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" -append "$(kernel_args)$append" \
 		-serial "file:$work/console.log" \
 		-chardev stdio,id=terminal,signal=off -serial chardev:terminal \
-		-serial "file:$work/out.tgz"
+		-serial "file:$work/out.tgz" "${machine[@]}"
 }
 
 # Emulation on several threads can run a stale copy of code that the kernel is patching,
@@ -80,14 +82,15 @@ collect() {
 }
 
 kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' interactive=false
-module_dirs=() programs=() files=()
-while getopts k:c:m:t:a:M:p:f:o:xi option; do
+module_dirs=() programs=() files=() machine=()
+while getopts k:c:m:t:a:q:M:p:f:o:xi option; do
 	case $option in
 	k) kernel=$OPTARG ;;
 	c) cpus=$OPTARG ;;
 	m) memory=$OPTARG ;;
 	t) seconds=$OPTARG ;;
 	a) append+=" $OPTARG" ;;
+	q) machine+=("$OPTARG") ;;
 	M) module_dirs+=("$OPTARG") ;;
 	p) programs+=("$OPTARG") ;;
 	f) files+=("$OPTARG") ;;
