@@ -32,7 +32,7 @@ deb: ## the ktpool-dkms and ktpoolctl packages, in dist/
 clean: ## remove what was built in this directory
 	$(MAKE) -C tools/ktpoolctl clean
 	rm -rf dist
-	find . -name .git -prune -o -type f \( -name '*.o' -o -name '*.ko' -o -name '*.mod' \
+	find . -name .git -prune -o -type f \( -name '*.[os]' -o -name '*.ko' -o -name '*.mod' \
 		-o -name '*.mod.c' -o -name '.*.cmd' -o -name modules.order \
 		-o -name Module.symvers \) -exec rm {} +
 

@@ -21,4 +21,14 @@ static inline void hrtimer_setup(struct hrtimer *timer,
 #define ktpool_uevent_const
 #endif
 
+/*
+ * The scheduler's private WF_CURRENT_CPU, which default_wake_function() takes.
+ * Without it, the scheduler chooses where each worker wakes.
+ */
+#ifdef KTPOOL_HAVE_WAKE_HERE
+#define KTPOOL_WAKE_HERE 0x40
+#else
+#define KTPOOL_WAKE_HERE 0
+#endif
+
 #endif /* KTPOOL_COMPAT_H */

@@ -73,8 +73,15 @@ static inline struct ktpool_duration __ktpool_duration(s64 count, s64 unit)
  *
  * The limits are ``KTPOOL_MAX_WORKERS`` (4096) workers a pool, a numeric
  * capacity of ``KTPOOL_MAX_CAPACITY`` (2^30), and ``KTPOOL_MAX_POOLS`` (65535)
- * pools. ``ktpool_system`` is a shared ktpool_cached() pool, which nobody may
- * flush, drain or shut down.
+ * pools.
+ *
+ * While short tasks are moving, a pool may put off waking or starting a worker
+ * that a task is owed. It does so only until that queue has stood still for two
+ * ticks, and never if it is a real-time pool.
+ *
+ * All modules share three ktpool_elastic() pools, which nobody may flush, drain
+ * or shut down: ``ktpool_system``, ``ktpool_system_highpri`` at ``MIN_NICE``, and
+ * ``ktpool_system_freezable`` with %KTPOOL_FREEZABLE.
  */
 
 #define KTPOOL_MAX_WORKERS	4096U
@@ -84,6 +91,8 @@ static inline struct ktpool_duration __ktpool_duration(s64 count, s64 unit)
 #define KTPOOL_UNBOUNDED	(~0U)
 
 extern struct ktpool *ktpool_system;
+extern struct ktpool *ktpool_system_highpri;
+extern struct ktpool *ktpool_system_freezable;
 
 /**
  * enum ktpool_state - where a pool is in its life; states only advance
@@ -106,8 +115,7 @@ enum ktpool_state {
  * @KTPOOL_FIFO: the oldest
  * @KTPOOL_LIFO: the newest
  * @KTPOOL_PRIORITY: the one of largest priority, and the oldest of those
- * @KTPOOL_LOCAL: the oldest of each submitting CPU, by preference on a worker
- *	of that CPU; idle workers steal
+ * @KTPOOL_LOCAL: the oldest of each submitting CPU
  */
 enum ktpool_order {
 	KTPOOL_FIFO,
@@ -124,7 +132,7 @@ enum ktpool_order {
  *	caller-run task. A frozen pool runs nothing.
  * @KTPOOL_BLOCK: wait for room, then return 0, -ESHUTDOWN, or -EINTR on a fatal
  *	signal. It needs a caller that may sleep and is not the pool's own worker,
- *	and a pool that is not frozen.
+ *	nor one that a frozen pool's thaw would have to wait for.
  * @KTPOOL_DISCARD: return 0 and give the task ``drop(-EAGAIN)``
  * @KTPOOL_DISCARD_OLDEST: give the oldest queued task ``drop(-EAGAIN)`` and
  *	queue the new one. Timers and stages are never evicted. A priority pool
@@ -144,6 +152,16 @@ enum ktpool_policy {
 };
 
 /**
+ * enum ktpool_policy_set - policies as ``BIT(policy) | BIT(policy)``
+ * @KTPOOL_NO_POLICIES: none
+ *
+ * It is a type of its own so that the compiler warns of a missing ``BIT()``.
+ */
+enum ktpool_policy_set {
+	KTPOOL_NO_POLICIES,
+};
+
+/**
  * enum ktpool_flags - options for &ktpool_config.flags
  * @KTPOOL_CORE_TIMEOUT: core workers exit when idle, as the others do
  * @KTPOOL_EAGER: while a task waits and no worker is free, add workers, one at
@@ -154,22 +172,27 @@ enum ktpool_policy {
  *	that is refused: a second worker, another order, %KTPOOL_CALLER_RUNS,
  *	ktpool_parallel_for().
  * @KTPOOL_MEM_RECLAIM: one worker always exists, and tasks run in NOIO scope
- * @KTPOOL_FREEZABLE: no task starts during system suspend. The suspend waits
- *	for those that are running, so they must not wait for one that is queued.
- * @KTPOOL_REALTIME: workers are SCHED_FIFO, and never poll while they are
+ * @KTPOOL_FREEZABLE: the suspend waits for running tasks, and then none starts
+ *	until the thaw, unless a running task or the suspend itself waits for it
+ * @KTPOOL_REALTIME: tasks run as SCHED_FIFO, and workers never poll while they
+ *	do. One worker always exists, and the core workers are started at once.
  * @KTPOOL_NO_POLL: nobody spins before sleeping; ``poll_us`` starts at 0
  * @KTPOOL_NO_TUNE: sysfs may change only scheduling, polling and ``stall_ms``
+ *
+ * What a flag promises of tasks also holds for a task that its submitter runs,
+ * for drops and for hooks. The lowest bits are left out, so that an order or a
+ * policy is refused in place of a flag.
  */
 enum ktpool_flags {
-	KTPOOL_CORE_TIMEOUT	= BIT(0),
-	KTPOOL_EAGER		= BIT(1),
-	KTPOOL_PRESTART		= BIT(2),
-	KTPOOL_ORDERED		= BIT(3),
-	KTPOOL_MEM_RECLAIM	= BIT(4),
-	KTPOOL_FREEZABLE	= BIT(5),
-	KTPOOL_REALTIME		= BIT(6),
-	KTPOOL_NO_POLL		= BIT(7),
-	KTPOOL_NO_TUNE		= BIT(8),
+	KTPOOL_CORE_TIMEOUT	= BIT(3),
+	KTPOOL_EAGER		= BIT(4),
+	KTPOOL_PRESTART		= BIT(5),
+	KTPOOL_ORDERED		= BIT(6),
+	KTPOOL_MEM_RECLAIM	= BIT(7),
+	KTPOOL_FREEZABLE	= BIT(8),
+	KTPOOL_REALTIME		= BIT(9),
+	KTPOOL_NO_POLL		= BIT(10),
+	KTPOOL_NO_TUNE		= BIT(11),
 };
 
 /**
@@ -207,6 +230,8 @@ struct ktpool_ops {
  * @cpumask: where workers run; copied. NULL means the housekeeping CPUs.
  * @ops: the hooks; copied
  * @data: what ktpool_data() returns
+ * @rt_priority: a SCHED_FIFO priority from 1 to 99, which implies
+ *	%KTPOOL_REALTIME. With 0, that flag means 50.
  */
 struct ktpool_config {
 	unsigned int core_size;
@@ -215,13 +240,32 @@ struct ktpool_config {
 	unsigned int queue_capacity;
 	enum ktpool_order order;
 	enum ktpool_policy policy;
-	unsigned int allowed_policies;
-	unsigned int flags;
+	enum ktpool_policy_set allowed_policies;
+	enum ktpool_flags flags;
 	int nice;
 	const struct cpumask *cpumask;
 	const struct ktpool_ops *ops;
 	void *data;
+	unsigned int rt_priority;
 };
+
+/**
+ * ktpool_elastic() - preset: the pool to start from
+ *
+ * It has a queue for each CPU and no thread while it is idle, and takes as many
+ * workers as its tasks need.
+ *
+ * Return: a configuration, which the caller may adjust.
+ */
+static inline struct ktpool_config ktpool_elastic(void)
+{
+	return (struct ktpool_config){
+		.max_size = KTPOOL_MAX_WORKERS,
+		.queue_capacity = KTPOOL_UNBOUNDED,
+		.order = KTPOOL_LOCAL,
+		.flags = KTPOOL_EAGER,
+	};
+}
 
 /**
  * ktpool_fixed() - preset: a fixed number of workers and an unbounded queue
@@ -294,8 +338,8 @@ static inline struct ktpool_config ktpool_single_scheduled(void)
 }
 
 __printf(4, 5)
-struct ktpool *__ktpool_create(struct module *owner, struct device *dev,
-			       const struct ktpool_config *config, const char *namefmt, ...);
+struct ktpool *__ktpool_create_for(struct module *owner, struct device *dev,
+				   const struct ktpool_config *config, const char *namefmt, ...);
 
 /**
  * ktpool_create() - create a pool
@@ -312,7 +356,7 @@ struct ktpool *__ktpool_create(struct module *owner, struct device *dev,
  * -ENOMEM, -ENOSPC beyond %KTPOOL_MAX_POOLS, or the error of a worker that had
  * to start at once.
  */
-#define ktpool_create(config, ...) __ktpool_create(THIS_MODULE, NULL, config, __VA_ARGS__)
+#define ktpool_create(config, ...) __ktpool_create_for(THIS_MODULE, NULL, config, __VA_ARGS__)
 
 /**
  * devm_ktpool_create() - create a pool that is destroyed when a device unbinds
@@ -324,14 +368,31 @@ struct ktpool *__ktpool_create(struct module *owner, struct device *dev,
  * Return: as ktpool_create().
  */
 #define devm_ktpool_create(dev, config, ...) \
-	__ktpool_create(THIS_MODULE, (dev) ?: ERR_PTR(-EINVAL), config, __VA_ARGS__)
+	__ktpool_create_for(THIS_MODULE, (dev) ?: ERR_PTR(-EINVAL), config, __VA_ARGS__)
+
+/**
+ * DOC: Waits
+ *
+ * Every call that waits follows these rules:
+ *
+ * - It returns only when what it waits for has ended, or with a result or a
+ *   warning that says otherwise.
+ * - On a worker, it lets the pool grow for a task of that pool that it needs,
+ *   also through stages, ktpool_future_all() and ktpool_future_any(). If nothing
+ *   can ever start that task, a future ends with -EDEADLK, a batch makes the call
+ *   itself, and a flush warns and returns.
+ * - On a frozen pool, a wait by a task of a freezable pool or by the suspend
+ *   itself lets the tasks that it needs run. Any other goes on until the thaw,
+ *   and does not make the suspend fail.
+ * - A wait for a future is never reported as a hung task.
+ */
 
 /**
  * ktpool_flush() - wait for the tasks that were accepted before this call
  * @pool: the pool
  *
- * It waits for drops too, and ignores timers that are not yet due. From the
- * pool's own task, or on a frozen pool, it warns and returns.
+ * It waits for drops too, and for stages whose input is done, and ignores timers
+ * that are not yet due. From the pool's own task it warns and returns.
  *
  * Context: May sleep.
  */
@@ -387,8 +448,9 @@ int ktpool_await_termination(struct ktpool *pool, struct ktpool_duration timeout
  * @pool: the pool; NULL and ERR_PTR values are ignored
  *
  * Queued tasks run, even on a frozen pool, and timers that are not yet due are
- * dropped. On return, no client code is running or will run on this pool. From
- * the pool's own task it warns and does nothing.
+ * dropped. If no thread can be had and there is no &ktpool_ops.worker_start, the
+ * caller runs the tasks. On return, no client code is running or will run on this
+ * pool. From the pool's own task it warns and does nothing.
  *
  * Context: May sleep.
  */
@@ -581,6 +643,10 @@ int ktpool_resize(struct ktpool *pool, unsigned int core_size, unsigned int max_
  * it runs, a cancel returns true for it, or it is dropped. Within one pool it
  * never runs beside itself. The pool does not touch it after calling ``run`` or
  * ``drop``, so either may free it or submit it again.
+ *
+ * The calls that cancel, disable, enable or flush one task take NULL for the pool
+ * that last accepted it, even if that pool has since been destroyed. Those that
+ * wait cover both that pool and the one named.
  */
 
 #define KTPOOL_ALREADY_PENDING	1
@@ -589,12 +655,13 @@ int ktpool_resize(struct ktpool *pool, unsigned int core_size, unsigned int max_
  * struct ktpool_task - one unit of work; all of it is private to ktpool
  */
 struct ktpool_task {
-	/* private: ktpool/task.h says who may touch what */
+	/* private: ktpool/task/task.h says who may touch what */
 	atomic64_t state;
 	union {
 		struct {
 			struct list_head link;
 			int drop_reason;
+			int cpu;
 		};
 		struct rb_node node;
 	};
@@ -608,7 +675,7 @@ struct ktpool_task {
 #endif
 };
 
-void __ktpool_task_init(struct ktpool_task *task, void (*run)(struct ktpool_task *),
+void __ktpool_init_task(struct ktpool_task *task, void (*run)(struct ktpool_task *),
 			void (*drop)(struct ktpool_task *, int reason),
 			struct lock_class_key *key, const char *name);
 
@@ -621,13 +688,32 @@ void __ktpool_task_init(struct ktpool_task *task, void (*run)(struct ktpool_task
  * @run: does the work
  * @drop: called in place of @run, in process context and never inside a submit,
  *	with -EAGAIN from a policy, -ESHUTDOWN from a shutdown, or the error that
- *	has kept a pool that is shut down from getting any worker. It may be NULL:
- *	then no policy drops the task, and a shutdown only counts it.
+ *	&ktpool_ops.worker_start has given for 10 s in a pool that is shut down and
+ *	has no worker. It may be NULL: then no policy drops the task, and a shutdown
+ *	only counts it.
  *
  * Context: Any.
  */
 #define ktpool_task_init(task, run, drop) \
-	__ktpool_task_init(task, run, drop, __ktpool_new_key(), "(ktpool_task)" __stringify(run))
+	__ktpool_init_task(task, run, drop, __ktpool_new_key(), "(ktpool_task)" __stringify(run))
+
+#ifdef CONFIG_LOCKDEP
+#define __KTPOOL_LOCKDEP_INIT(name) .lockdep_map = STATIC_LOCKDEP_MAP_INIT(#name, &(name)),
+#else
+#define __KTPOOL_LOCKDEP_INIT(name)
+#endif
+
+#define __KTPOOL_TASK_INIT(name, kind, run_fn, drop_fn) \
+	{ .state = ATOMIC64_INIT(kind), .run = run_fn, .drop = drop_fn, __KTPOOL_LOCKDEP_INIT(name) }
+
+/**
+ * DEFINE_KTPOOL_TASK() - define a task that is ready for use
+ * @name: of the variable, which has static storage; ``static`` may stand in front
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ */
+#define DEFINE_KTPOOL_TASK(name, run, drop) \
+	struct ktpool_task name = __KTPOOL_TASK_INIT(name, 0, run, drop)
 
 /**
  * ktpool_task_set_priority() - set a task's rank in a %KTPOOL_PRIORITY pool
@@ -669,6 +755,23 @@ bool ktpool_task_pending(struct ktpool_task *task);
 int __must_check ktpool_execute(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp);
 
 /**
+ * ktpool_execute_on() - submit a task that must run on a given CPU
+ * @pool: the pool, which must be a %KTPOOL_LOCAL one
+ * @cpu: a CPU in the pool's mask
+ * @task: the task
+ * @gfp: as for ktpool_execute()
+ *
+ * The run stays on @cpu from start to end, through sleeps too, and so is never
+ * left to the caller by %KTPOOL_CALLER_RUNS. While @cpu is offline, the task runs
+ * on another.
+ *
+ * Context: Any, if @gfp does not allow sleeping.
+ * Return: as ktpool_execute(); -EINVAL for any other pool or CPU.
+ */
+int __must_check ktpool_execute_on(struct ktpool *pool, int cpu, struct ktpool_task *task,
+				   gfp_t gfp);
+
+/**
  * ktpool_execute_many() - submit tasks in order, up to the first refusal
  * @pool: the pool
  * @tasks: the tasks
@@ -692,8 +795,19 @@ int __must_check ktpool_execute_many(struct ktpool *pool, struct ktpool_task **t
 bool ktpool_queue(struct ktpool *pool, struct ktpool_task *task);
 
 /**
+ * ktpool_queue_on() - submit a task the way queue_work_on() does
+ * @pool: as for ktpool_execute_on()
+ * @cpu: as for ktpool_execute_on()
+ * @task: the task
+ *
+ * Context: Any.
+ * Return: as ktpool_queue().
+ */
+bool ktpool_queue_on(struct ktpool *pool, int cpu, struct ktpool_task *task);
+
+/**
  * ktpool_cancel() - remove a task's pending run, and free its queue slot
- * @pool: the pool that holds it; any other leaves it alone
+ * @pool: the pool that holds it, or NULL; any other leaves it alone
  * @task: the task, which may still be running afterwards
  *
  * Context: Any.
@@ -703,7 +817,7 @@ bool ktpool_cancel(struct ktpool *pool, struct ktpool_task *task);
 
 /**
  * ktpool_cancel_sync() - cancel a task, and wait out its run or drop
- * @pool: the pool
+ * @pool: the pool, or NULL
  * @task: the task, which may be freed afterwards even if it resubmits itself
  *
  * From the task itself it cancels, warns and returns.
@@ -715,10 +829,8 @@ bool ktpool_cancel_sync(struct ktpool *pool, struct ktpool_task *task);
 
 /**
  * ktpool_disable_sync() - ktpool_cancel_sync(), and refuse the task from now on
- * @pool: the pool
- * @task: the task; calls nest, up to 1000 deep
- *
- * Every pool refuses it, but it is cancelled and waited for only in @pool.
+ * @pool: the pool, or NULL
+ * @task: the task, which every pool then refuses; calls nest, up to 1000 deep
  *
  * Context: May sleep.
  * Return: true if a pending run was removed.
@@ -727,7 +839,7 @@ bool ktpool_disable_sync(struct ktpool *pool, struct ktpool_task *task);
 
 /**
  * ktpool_enable() - undo one ktpool_disable_sync()
- * @pool: the pool
+ * @pool: the pool, or NULL
  * @task: the task; if it is not disabled, this warns
  *
  * Context: Any.
@@ -735,8 +847,18 @@ bool ktpool_disable_sync(struct ktpool *pool, struct ktpool_task *task);
 void ktpool_enable(struct ktpool *pool, struct ktpool_task *task);
 
 /**
+ * devm_ktpool_autocancel() - ktpool_disable_sync() a task when a device unbinds
+ * @dev: the device
+ * @task: the task, which is initialised and lasts until then
+ *
+ * Context: May sleep.
+ * Return: 0; -EINVAL; or -ENOMEM, with the task cancelled and disabled at once.
+ */
+int __must_check devm_ktpool_autocancel(struct device *dev, struct ktpool_task *task);
+
+/**
  * ktpool_flush_task() - wait for a task's current and pending run, or its drop
- * @pool: the pool
+ * @pool: the pool, or NULL
  * @task: the task; a timer that is not yet due is not waited for
  *
  * A wait that could never end warns and returns.
@@ -749,7 +871,8 @@ void ktpool_flush_task(struct ktpool *pool, struct ktpool_task *task);
  * ktpool_should_stop() - was the calling task asked to stop?
  *
  * ktpool_shutdown_now() and ktpool_future_cancel() ask. On a worker, the request
- * also ends the task's interruptible sleeps. It never reaches the next task.
+ * also ends the task's interruptible sleeps. It holds for whatever the task runs
+ * as a caller, and never reaches the next task.
  *
  * Context: Process context.
  * Return: true if so; false outside a task.
@@ -777,8 +900,9 @@ void *ktpool_worker_data(void);
  *
  * A timer is a task with a deadline, and any pool takes them. The task calls
  * work on ``&timer->task``, and an armed timer is pending. Timers never run
- * early, and become due in deadline order, ties in submission order. One that
- * waits takes no queue slot, and one that is due is never rejected.
+ * early. Those with no slack and no given CPU become due in deadline order, ties
+ * in submission order. One that waits takes no queue slot, and one that is due is
+ * never rejected.
  *
  * A series stays pending while it runs, and is armed again afterwards. So a run
  * that wants to end or free its series first calls ktpool_cancel() on it.
@@ -791,13 +915,21 @@ void *ktpool_worker_data(void);
 struct ktpool_timer {
 	struct ktpool_task task;
 	/* private: under the lock of the lane that holds the task */
-	struct timerqueue_node deadline;
+	struct timerqueue_node expiry;
+	ktime_t deadline;
 	s64 period;
+	s64 slack;
 	bool fixed_rate;
 	bool moved;
+	bool deferred;
 };
 
-void __ktpool_timer_init(struct ktpool_timer *timer, void (*run)(struct ktpool_task *),
+/* The bit of &ktpool_task.state that tells a timer's task. */
+#define __KTPOOL_TIMER		BIT_ULL(6)
+
+#define KTPOOL_COARSE		((struct ktpool_duration){ S64_MAX - 1 })
+
+void __ktpool_init_timer(struct ktpool_timer *timer, void (*run)(struct ktpool_task *),
 			 void (*drop)(struct ktpool_task *, int reason),
 			 struct lock_class_key *key, const char *name);
 
@@ -810,7 +942,41 @@ void __ktpool_timer_init(struct ktpool_timer *timer, void (*run)(struct ktpool_t
  * Context: Any.
  */
 #define ktpool_timer_init(timer, run, drop) \
-	__ktpool_timer_init(timer, run, drop, __ktpool_new_key(), "(ktpool_timer)" __stringify(run))
+	__ktpool_init_timer(timer, run, drop, __ktpool_new_key(), "(ktpool_timer)" __stringify(run))
+
+/**
+ * DEFINE_KTPOOL_TIMER() - define a timer that is ready for use
+ * @name: of the variable, which has static storage; ``static`` may stand in front
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ */
+#define DEFINE_KTPOOL_TIMER(name, run, drop) \
+	struct ktpool_timer name = { .task = __KTPOOL_TASK_INIT(name, __KTPOOL_TIMER, run, drop) }
+
+/**
+ * ktpool_timer_of() - the timer that a task is part of
+ * @task: what a timer's ``run`` or ``drop`` was given
+ *
+ * Context: Any.
+ * Return: the timer.
+ */
+static inline struct ktpool_timer *ktpool_timer_of(struct ktpool_task *task)
+{
+	return container_of(task, struct ktpool_timer, task);
+}
+
+/**
+ * ktpool_timer_set_slack() - let a timer run later, so that wake-ups are shared
+ * @timer: the timer; this holds from its next arming on
+ * @slack: how much later; 0 by default. ``KTPOOL_COARSE`` is an eighth of each
+ *	delay and at least a tick, as for a ``delayed_work``. ``KTPOOL_FOREVER``
+ *	makes it deferrable: it never wakes an idle CPU.
+ *
+ * The timer still never runs early, and with no delay it is due at once.
+ *
+ * Context: Any.
+ */
+void ktpool_timer_set_slack(struct ktpool_timer *timer, struct ktpool_duration slack);
 
 /**
  * ktpool_schedule() - run a timer once, after a delay
@@ -834,6 +1000,32 @@ int ktpool_schedule(struct ktpool *pool, struct ktpool_timer *timer, struct ktpo
  */
 int ktpool_reschedule(struct ktpool *pool, struct ktpool_timer *timer,
 		      struct ktpool_duration delay);
+
+/**
+ * ktpool_schedule_on() - ktpool_schedule(), for a run on a given CPU
+ * @pool: as for ktpool_execute_on()
+ * @cpu: as for ktpool_execute_on()
+ * @timer: the timer; if it is pending, its deadline and its CPU stay
+ * @delay: from now
+ *
+ * Context: Any.
+ * Return: as ktpool_execute_on().
+ */
+int ktpool_schedule_on(struct ktpool *pool, int cpu, struct ktpool_timer *timer,
+		       struct ktpool_duration delay);
+
+/**
+ * ktpool_reschedule_on() - ktpool_reschedule(), for a run on a given CPU
+ * @pool: as for ktpool_execute_on()
+ * @cpu: as for ktpool_execute_on()
+ * @timer: the timer; a pending one moves to @cpu, as ktpool_reschedule() unbinds it
+ * @delay: from now
+ *
+ * Context: Any.
+ * Return: as ktpool_execute_on(), so %KTPOOL_ALREADY_PENDING if it was moved.
+ */
+int ktpool_reschedule_on(struct ktpool *pool, int cpu, struct ktpool_timer *timer,
+			 struct ktpool_duration delay);
 
 /**
  * ktpool_schedule_at_fixed_rate() - start a series that keeps its phase
@@ -863,7 +1055,7 @@ int ktpool_schedule_with_fixed_delay(struct ktpool *pool, struct ktpool_timer *t
 
 /**
  * ktpool_flush_timer() - make a pending timer due now, and wait for that run
- * @pool: the pool
+ * @pool: the pool, or NULL
  * @timer: the timer; a series goes on afterwards
  *
  * Context: May sleep.
@@ -890,8 +1082,7 @@ void ktpool_flush_timer(struct ktpool *pool, struct ktpool_timer *timer);
  * @KTPOOL_FUTURE_FAILED: its result is an error; -EOWNERDEAD if the function
  *	killed its worker
  * @KTPOOL_FUTURE_CANCELLED: it never ran, and its result says why: -ECANCELED,
- *	-EAGAIN, -ESHUTDOWN, -EDEADLK, or the error that has kept a pool that is
- *	shut down from getting any worker
+ *	-EAGAIN, -ESHUTDOWN, -EDEADLK, or an error of &ktpool_ops.worker_start
  */
 enum ktpool_future_state {
 	KTPOOL_FUTURE_PENDING,
@@ -931,9 +1122,8 @@ struct ktpool_future *ktpool_submit_delayed(struct ktpool *pool, long (*fn)(void
  * ktpool_future_join() - wait, uninterruptibly, for a result
  * @future: the future
  *
- * A worker that waits for a queued future of its own pool lets the pool grow.
- * If it cannot, and every worker is in such a wait with no timeout, an awaited
- * future that cannot start ends with -EDEADLK.
+ * If every worker that a pool can have waits, with no timeout, for something that
+ * needs another, one future that cannot start ends with -EDEADLK.
  *
  * Context: May sleep.
  * Return: the result.
@@ -1069,7 +1259,8 @@ struct ktpool_future *ktpool_future_any(struct ktpool_future **futures, unsigned
  * with a stop request, what it no longer needs. It does not use the pool's
  * policy: on a full pool it waits for room. The pool's own worker instead makes
  * any call itself that finds no room or could never start; in an ordered pool
- * such a call ends with -EDEADLK.
+ * such a call ends with -EDEADLK. A stop request for the calling task ends a
+ * batch with -EINTR, and is passed on to its calls.
  */
 
 /**
@@ -1093,7 +1284,7 @@ struct ktpool_call {
  *
  * Context: May sleep.
  * Return: 0 once each has a result, even a failure; or -ETIMEDOUT, -ESHUTDOWN,
- * -EINTR on a fatal signal, -ENOMEM or -EINVAL.
+ * -EINTR on a fatal signal or a stop request, -ENOMEM or -EINVAL.
  */
 int ktpool_invoke_all(struct ktpool *pool, struct ktpool_call *calls, unsigned int n,
 		      struct ktpool_duration timeout);
@@ -1123,10 +1314,35 @@ int ktpool_invoke_any(struct ktpool *pool, struct ktpool_call *calls, unsigned i
  *
  * Context: May sleep.
  * Return: 0; the first failure of @fn, after which no more calls start; or
- * -ESHUTDOWN, -ENOMEM, -EINVAL, or -EOWNERDEAD if @fn killed a worker.
+ * -ESHUTDOWN, -EINTR on a stop request, -ENOMEM, -EINVAL, or -EOWNERDEAD if @fn
+ * killed a worker.
  */
 long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long end,
 			 unsigned long grain,
 			 long (*fn)(unsigned long from, unsigned long to, void *arg), void *arg);
+
+/*
+ * A number that changes with the layout of the structures above. Each client needs
+ * a symbol of that name, which only a ktpool.ko of the same layout exports.
+ */
+#define __KTPOOL_MIX(hash, value)	(((hash) * 251 + (value)) % 1000003)
+#define __KTPOOL_MIX_STRUCT(hash, name, field) \
+	__KTPOOL_MIX(__KTPOOL_MIX(hash, sizeof(struct name)), offsetof(struct name, field))
+
+enum {
+	__KTPOOL_REVISION = 2,		/* for changes that move no field */
+	__KTPOOL_LAYOUT_1 = __KTPOOL_MIX_STRUCT(__KTPOOL_REVISION, ktpool_task, run),
+	__KTPOOL_LAYOUT_2 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_1, ktpool_timer, slack),
+	__KTPOOL_LAYOUT_3 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_2, ktpool_config, rt_priority),
+	__KTPOOL_LAYOUT_4 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_3, ktpool_ops, terminated),
+	__KTPOOL_LAYOUT_5 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_4, ktpool_stats, scheduled),
+	__KTPOOL_LAYOUT_6 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_5, ktpool_tuning, stall_ms),
+	__KTPOOL_LAYOUT = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_6, ktpool_call, result),
+};
+
+static void __used __ktpool_need_layout(void)
+{
+	asm(".globl ktpool_layout_%c0" : : "i" (__KTPOOL_LAYOUT));
+}
 
 #endif /* _LINUX_KTPOOL_H */

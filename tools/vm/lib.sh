@@ -131,7 +131,7 @@ copy_checkout() {
 	mkdir -p "$1"
 	exec 8>"$1.lock"
 	flock 8
-	rsync -rlpc --delete --exclude={'.*',/dist,'*.'{o,ko,mod,mod.c,gcno}} \
+	rsync -rlpc --delete --exclude={'.*',/dist,'*.'{o,s,ko,mod,mod.c,gcno}} \
 		--exclude={modules.order,Module.symvers} "$TOP/" "$1"
 	cd "$1"
 }

@@ -10,6 +10,12 @@
 /* 31 characters, a suffix up to ".65535", and the NUL. */
 #define KTPOOL_NAME_SIZE 40
 
+/* The values of enum ktpool_policy, as numbers for the tools that parse an event's format. */
+#define KTPOOL_POLICY_NAMES(each)						\
+	each(0, "abort") each(1, "caller_runs") each(2, "block")		\
+	each(3, "discard") each(4, "discard_oldest") each(5, "custom")
+#define KTPOOL_POLICY_SYMBOL(policy, name) { policy, name },
+
 /* @task is only an address here: by the end of its run it may have been freed. */
 DECLARE_EVENT_CLASS(ktpool_task,
 		    TP_PROTO(const char *pool, const void *task, const void *function),
@@ -59,9 +65,7 @@ DEFINE_EVENT_PRINT(ktpool_refusal, ktpool_reject,
 		   TP_printk("pool=%s task=%p function=%ps policy=%s",
 			     __entry->pool, __entry->task, __entry->function,
 			     __print_symbolic(__entry->cause,
-					      { 0, "abort" }, { 1, "caller_runs" }, { 2, "block" },
-					      { 3, "discard" }, { 4, "discard_oldest" },
-					      { 5, "custom" })));
+					      KTPOOL_POLICY_NAMES(KTPOOL_POLICY_SYMBOL) { -1, "" })));
 
 DECLARE_EVENT_CLASS(ktpool_worker,
 		    TP_PROTO(const char *pool, int id, pid_t pid),
