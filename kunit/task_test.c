@@ -228,7 +228,7 @@ static void bad_task_is_not_waited_for(struct kunit *test)
 
 	KUNIT_EXPECT_FALSE(test, ktpool_cancel(pool, NULL));
 	KUNIT_EXPECT_FALSE(test, ktpool_cancel_sync(pool, NULL));
-	KUNIT_EXPECT_FALSE(test, ktpool_disable_sync(NULL, task(1)));
+	KUNIT_EXPECT_FALSE(test, ktpool_disable_sync(ERR_PTR(-ENOMEM), task(1)));
 	expect_log("ktpool: kunit: .*task");
 	ktpool_flush_task(pool, NULL);
 	ktpool_flush_timer(pool, NULL);

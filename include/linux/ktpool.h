@@ -757,7 +757,7 @@ int __must_check ktpool_execute(struct ktpool *pool, struct ktpool_task *task, g
 /**
  * ktpool_execute_on() - submit a task that must run on a given CPU
  * @pool: the pool, which must be a %KTPOOL_LOCAL one
- * @cpu: a CPU in the pool's mask
+ * @cpu: a CPU that is in the pool's mask, or was when the pool was created
  * @task: the task
  * @gfp: as for ktpool_execute()
  *

@@ -51,7 +51,9 @@ int ktpool_check_cpu(struct ktpool *pool, int cpu)
 		return ktpool_bad_input(pool, "a run on a given CPU needs order KTPOOL_LOCAL");
 	if (unlikely(cpu < 0 || cpu >= nr_cpu_ids || !cpu_possible(cpu)))
 		return ktpool_bad_input(pool, "the given CPU does not exist");
-	if (unlikely(!cpumask_test_cpu(cpu, pool->cpus)))
+	/* Tuning must not make a call fail that the owner has every reason to think safe. */
+	if (unlikely(!cpumask_test_cpu(cpu, pool->cpus) &&
+		     !cpumask_test_cpu(cpu, pool->created_cpus)))
 		return ktpool_bad_input(pool, "the given CPU is outside the pool's mask");
 	return 0;
 }
