@@ -19,21 +19,27 @@
 
 enum bench_kind { BENCH_TASK, BENCH_FUTURE, BENCH_TIMER, BENCH_KINDS };
 enum bench_work { BENCH_SPIN, BENCH_SLEEP, BENCH_MIXED };
+enum bench_preset { BENCH_CUSTOM, BENCH_SYSTEM, BENCH_ELASTIC, BENCH_CACHED, BENCH_FIXED };
 
 /* What to sample. Each field is a key of the request; main.c has the defaults. */
 struct bench_spec {
 	unsigned int kind;		/* enum bench_kind: which calls to use */
 	unsigned int work;		/* enum bench_work: what a task does... */
 	unsigned int us;		/* ...and for how long; or a timer's delay */
-	unsigned int count;		/* operations to time */
+	unsigned int count;		/* operations to time... */
+	unsigned int ms;		/* ...or for how long, in a load that takes a time */
 	unsigned int depth;		/* tasks outstanding at once */
 	unsigned int batch;		/* tasks to a call, an interrupt or a burst */
 	unsigned int period_us;		/* the pause of a paced load */
+	unsigned int beside_us;		/* a client's own work after each submit... */
+	unsigned int between_us;	/* ...and after each wait */
+	unsigned int long_us;		/* the task that now and then interrupts a stream */
 	unsigned int percentile;	/* of the latencies */
 	unsigned int submitters;
 	unsigned int hogs;		/* CPU-bound threads beside the load */
 	unsigned int seed;
 
+	unsigned int preset;		/* enum bench_preset; only BENCH_CUSTOM is adjusted */
 	unsigned int workers;		/* 0: a workqueue's default max_active */
 	unsigned int lazy;		/* start threads on demand, if the peer can */
 	unsigned int spread;		/* deal tasks out to CPUs or threads in turn */
@@ -65,6 +71,7 @@ struct bench_item {
 	u32 us;
 	u32 lane;			/* the peer's choice of CPU or thread */
 	void (*work)(struct bench_item *item);	/* NULL: an empty task */
+	struct bench_client *client;	/* who waits for it, in an everyday load */
 	u8 handle[] __aligned(8);	/* the peer's work_struct or the like */
 };
 
@@ -120,7 +127,7 @@ struct bench_thread {
 
 extern struct bench bench;
 extern struct ktpool *bench_pool;
-extern const struct bench_load bench_loads[], bench_ktpool_loads[];
+extern const struct bench_load bench_loads[], bench_client_loads[], bench_ktpool_loads[];
 extern const struct bench_peer bench_ktpool, bench_percpu, bench_unbound, bench_kthread,
 			       bench_taskq;
 
@@ -130,6 +137,10 @@ void bench_clock_start(void);
 void bench_clock_stop(unsigned int ops);
 int bench_thread_start(struct bench_thread *thread, void (*fn)(unsigned int), unsigned int index);
 void bench_thread_join(struct bench_thread *thread);
+void bench_record_percentile(u64 *values, unsigned int n);
+
+/* race.c */
+int bench_race(void (*fn)(unsigned int index), unsigned int (*finish)(void));
 
 /* items.c */
 void bench_calibrate(void);
@@ -156,6 +167,11 @@ static inline unsigned int bench_cpu(unsigned int n)
 static inline struct bench_item *bench_item(unsigned int index)
 {
 	return bench.items + index * bench.stride;
+}
+
+static inline unsigned int bench_item_index(struct bench_item *item)
+{
+	return ((void *)item - bench.items) / bench.stride;
 }
 
 static inline void *bench_handle(struct bench_item *item)

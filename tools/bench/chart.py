@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from html import escape
 
 from results import Results
-from rows import Row
+from row import Row
 
 PANELS = (("wq", "against the faster workqueue"), ("best", "against the best rival"))
 SERIES = (("fifo", "#1f6fb5"), ("local", "#e08a1e"))

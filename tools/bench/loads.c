@@ -6,7 +6,6 @@
 #include <linux/ktpool.h>
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/sort.h>
 #include <linux/wait.h>
 
 static const struct bench_spec *const spec = &bench.spec;
@@ -37,48 +36,23 @@ static int flood(void)
 	return 0;
 }
 
-static atomic_t racers_ready;
-static bool race_started;
-
-static void race(unsigned int index)
+static void submit_share(unsigned int index)
 {
 	unsigned int share = spec->depth / spec->submitters;
 
-	atomic_inc(&racers_ready);
-	while (!READ_ONCE(race_started))
-		cond_resched();
 	bench_submit_range(index * share, share);
 }
 
-/* Several submitters start together, each on its own CPU, and share depth tasks. */
+static unsigned int flush_shares(void)
+{
+	bench.peer->flush();
+	return rounddown(spec->depth, spec->submitters);
+}
+
+/* Several submitters share depth tasks. */
 static int contend(void)
 {
-	struct bench_thread *others = kcalloc(spec->submitters, sizeof(*others), GFP_KERNEL);
-	int err = 0;
-
-	if (!others)
-		return -ENOMEM;
-	atomic_set(&racers_ready, 1);
-	WRITE_ONCE(race_started, false);
-	for (int i = 1; i < spec->submitters && !err; i++)
-		err = bench_thread_start(&others[i], race, i);
-	while (!err && atomic_read(&racers_ready) < spec->submitters)
-		cond_resched();
-
-	bench_clock_start();
-	WRITE_ONCE(race_started, true);
-	race(0);
-	for (int i = 1; i < spec->submitters && others[i].task; i++) {
-		wait_for_completion(&others[i].done);
-		complete(&others[i].done);	/* for the join, which is not timed */
-	}
-	bench.peer->flush();
-	bench_clock_stop(rounddown(spec->depth, spec->submitters));
-
-	for (int i = 1; i < spec->submitters; i++)
-		bench_thread_join(&others[i]);
-	kfree(others);
-	return err;
+	return bench_race(submit_share, flush_shares);
 }
 
 static void chain_work(struct bench_item *item)
@@ -176,13 +150,6 @@ static void stamp_work(struct bench_item *item)
 	complete(&finished);
 }
 
-static int compare_u64(const void *a, const void *b)
-{
-	const u64 *x = a, *y = b;
-
-	return (*x > *y) - (*x < *y);
-}
-
 /*
  * From a submit to an idle pool, or from a timer's deadline, to the start of the
  * task. The pauses vary, so that they do not fall into step with the tick.
@@ -208,8 +175,7 @@ static int latency(void)
 	bench_clock_stop(spec->count);
 	bench.peer->flush();
 
-	sort(late, spec->count, sizeof(*late), compare_u64, NULL);
-	bench.result.own = late[mult_frac(spec->count - 1, spec->percentile, 100)];
+	bench_record_percentile(late, spec->count);
 	kvfree(late);
 	return 0;
 }

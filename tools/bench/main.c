@@ -25,6 +25,7 @@ static const struct bench_peer *const peers[] = {
 
 static const char *const kind_words[] = { "task", "future", "timer" };
 static const char *const work_words[] = { "spin", "sleep", "mixed" };
+static const char *const preset_words[] = { "custom", "system", "elastic", "cached", "fixed" };
 static const char *const order_words[] = { "fifo", "lifo", "priority", "local" };
 static const char *const policy_words[] = {
 	"abort", "caller_runs", "block", "discard", "discard_oldest", "custom",
@@ -46,13 +47,18 @@ static const struct spec_key keys[] = {
 	WORD(work),
 	NUMBER(us, 0, 0, MAX_US),
 	NUMBER(count, 1, 1, INT_MAX),
+	NUMBER(ms, 0, 0, 60 * MSEC_PER_SEC),
 	NUMBER(depth, 1, 1, MAX_ITEMS),
 	NUMBER(batch, 1, 1, BENCH_MAX_BATCH),
 	NUMBER(period_us, 1000, 1, USEC_PER_SEC),
+	NUMBER(beside_us, 0, 0, USEC_PER_SEC),
+	NUMBER(between_us, 0, 0, USEC_PER_SEC),
+	NUMBER(long_us, 0, 0, USEC_PER_SEC),
 	NUMBER(percentile, 50, 1, 100),
 	NUMBER(submitters, 1, 1, MAX_THREADS),
 	NUMBER(hogs, 0, 0, MAX_THREADS),
 	NUMBER(seed, 1, 0, UINT_MAX),
+	WORD(preset),
 	NUMBER(workers, 1, 0, KTPOOL_MAX_WORKERS),
 	NUMBER(lazy, 0, 0, 1),
 	NUMBER(spread, 0, 0, 1),
@@ -110,7 +116,7 @@ static int parse_request(int argc, char **argv)
 		return -EINVAL;
 	}
 	bench.peer = find_peer(argv[0]);
-	bench.load = find_load(bench_loads, argv[1]);
+	bench.load = find_load(bench_loads, argv[1]) ?: find_load(bench_client_loads, argv[1]);
 	if (!bench.load && bench.peer == &bench_ktpool)
 		bench.load = find_load(bench_ktpool_loads, argv[1]);
 	if (!bench.peer || !bench.load) {

@@ -6,6 +6,7 @@
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
 #include <linux/tick.h>
 
 /* A warm-up is a quarter of the load, and no more operations than this. */
@@ -44,6 +45,20 @@ void bench_clock_stop(unsigned int ops)
 	bench.result.ops += ops;
 	bench.result.wall_ns += wall;
 	bench.result.cpu_ns += max_t(s64, busy, 0);
+}
+
+static int compare_u64(const void *a, const void *b)
+{
+	const u64 *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+/* Sorts the values, and makes their percentile the load's own figure. */
+void bench_record_percentile(u64 *values, unsigned int n)
+{
+	sort(values, n, sizeof(*values), compare_u64, NULL);
+	bench.result.own = values[mult_frac(n - 1, bench.spec.percentile, 100)];
 }
 
 static int thread_main(void *arg)
@@ -122,8 +137,12 @@ static int warm_up(void)
 
 	if (bench.load->flags & BENCH_COLD)
 		return 0;
-	bench.spec.count = min(DIV_ROUND_UP(spec.count, 4), MAX_WARM_UP);
-	bench.spec.depth = min(spec.depth, bench.spec.count);
+	if (spec.ms) {
+		bench.spec.ms = DIV_ROUND_UP(spec.ms, 4);
+	} else {
+		bench.spec.count = min(DIV_ROUND_UP(spec.count, 4), MAX_WARM_UP);
+		bench.spec.depth = min(spec.depth, bench.spec.count);
+	}
 	err = run_load();
 	bench.spec = spec;
 	return err;

@@ -11,7 +11,7 @@ static int refuse(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 	return -EAGAIN;
 }
 
-static struct ktpool_config pool_config(const struct bench_spec *spec)
+static struct ktpool_config custom_config(const struct bench_spec *spec)
 {
 	static const struct ktpool_ops custom_ops = { .rejected = refuse };
 	struct ktpool_config config = spec->lazy ? ktpool_cached() : ktpool_fixed(spec->workers);
@@ -29,12 +29,35 @@ static struct ktpool_config pool_config(const struct bench_spec *spec)
 	return config;
 }
 
+static struct ktpool_config pool_config(const struct bench_spec *spec)
+{
+	switch (spec->preset) {
+	case BENCH_ELASTIC:
+		return (struct ktpool_config){
+			.max_size = KTPOOL_MAX_WORKERS,
+			.queue_capacity = KTPOOL_UNBOUNDED,
+			.order = KTPOOL_LOCAL,
+			.flags = KTPOOL_EAGER,
+		};
+	case BENCH_CACHED:
+		return ktpool_cached();
+	case BENCH_FIXED:
+		return ktpool_fixed(spec->workers);
+	default:
+		return custom_config(spec);
+	}
+}
+
 static int pool_create(void)
 {
 	struct ktpool_config config = pool_config(&bench.spec);
 	struct ktpool_tuning no_alarms = { .stall_ms = 0 };
 	int err;
 
+	if (bench.spec.preset == BENCH_SYSTEM) {
+		bench_pool = ktpool_system;
+		return 0;
+	}
 	bench_pool = ktpool_create(&config, "bench");
 	if (IS_ERR(bench_pool) || bench.spec.alarms)
 		return PTR_ERR_OR_ZERO(bench_pool);
@@ -44,14 +67,21 @@ static int pool_create(void)
 	return err;
 }
 
+/* A shared pool may not be flushed, so its tasks are, one by one. */
 static void pool_flush(void)
 {
-	ktpool_flush(bench_pool);
+	if (bench_pool != ktpool_system) {
+		ktpool_flush(bench_pool);
+		return;
+	}
+	for (unsigned int i = 0; i < bench.spec.depth; i++)
+		bench.calls->wait(bench_item(i));
 }
 
 static void pool_destroy(void)
 {
-	ktpool_destroy(bench_pool);
+	if (bench_pool != ktpool_system)
+		ktpool_destroy(bench_pool);
 }
 
 static void task_run(struct ktpool_task *task)

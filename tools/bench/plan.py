@@ -9,7 +9,8 @@ import re
 import sys
 from collections.abc import Iterator
 
-from rows import EVERY, FORMS, SHAPES, Row, Settings, all_rows
+from row import EVERY, FORMS, SHAPES, Row, Settings
+from rows import all_rows
 
 
 def number(name: str, default: int, least: int) -> int:

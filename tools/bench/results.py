@@ -4,10 +4,13 @@
 import statistics
 import sys
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from rows import RIVALS, WORKQUEUES, Row, Target, all_rows
+from everyday import MEANS
+from row import RIVALS, WORKQUEUES, Row, Target
+from rows import all_rows
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ class Verdict:
     @property
     def met(self) -> bool:
         return self.ratio >= self.target.ratio
+
+
+def geometric_mean(ratios: Iterable[float | None]) -> float | None:
+    known = [ratio for ratio in ratios if ratio]
+    return statistics.geometric_mean(known) if known else None
 
 
 def parse_sample(fields: list[str]) -> Sample:
@@ -96,17 +104,26 @@ class Results:
 
     def ratio(self, row: Row, peer: str, against: str) -> float | None:
         """How many times faster a peer is; None unless both sides were measured."""
-        ours = self.best(row, peer)
-        if not ours or not ours.median:
-            return None
-        if against.endswith(" bytes"):
-            return int(against.removesuffix(" bytes")) / ours.median
-        if against.startswith("row:"):
-            other = self.rows.get(against.removeprefix("row:"))
-            theirs = self.best(other, peer) if other else None
-        else:
-            theirs = self.best(row, against)
-        return theirs.median / ours.median if theirs and theirs.median else None
+        ours, theirs = self.best(row, peer), self.best(row, against)
+        return theirs.median / ours.median if ours and theirs and ours.median else None
+
+    def cpu_ratio(self, row: Row, peer: str) -> float | None:
+        """A peer's CPU time for each operation, as a multiple of the faster workqueue's."""
+        ours, theirs = self.best(row, peer), self.best(row, "wq")
+        return ours.cpu / theirs.cpu if ours and theirs and ours.cpu and theirs.cpu else None
+
+    def everyday(self) -> list[Row]:
+        return [row for row in self.rows.values() if row.in_mean]
+
+    def mean_ratio(self, peer: str) -> float | None:
+        return geometric_mean(self.ratio(row, peer, "wq") for row in self.everyday())
+
+    def mean_cpu_ratio(self, peer: str) -> float | None:
+        return geometric_mean(self.cpu_ratio(row, peer) for row in self.everyday())
+
+    def mean_verdicts(self) -> list[Verdict]:
+        return [Verdict(Target(aim, "wq", peer), ratio) for peer, aim in MEANS.items()
+                if (ratio := self.mean_ratio(peer)) is not None]
 
     def verdicts(self, row: Row) -> list[Verdict]:
         return [Verdict(target, ratio) for target in row.targets

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # Run the benchmark in a guest. docs/performance.md explains the environment:
-# ROWS, PEERS, REPEAT, BOOTS, SEED, KERNEL, SHAPES, PROFILE and DOCS.
+# ROWS, PEERS, REPEAT, BOOTS, SEED, KERNEL, SHAPES, DETAILS, BASE, PROFILE and DOCS.
 
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/../vm/lib.sh"
@@ -41,6 +41,7 @@ boot() {
 [[ $boots =~ ^[1-9][0-9]*$ ]] || die "BOOTS must be a number from 1, not '$boots'"
 [[ ${DOCS:-0} == 0 || -z ${ROWS:-}${PEERS:-}${PROFILE:-} ]] ||
 	die "DOCS needs a full, plain run: no ROWS, PEERS or PROFILE"
+[[ -z ${BASE:-} || -f $BASE/1/raw ]] || die "BASE must be the directory of an earlier run's samples"
 need python3
 "$here/plan.py" "${planning[@]}" --taskq >/dev/null
 add_taskq
@@ -57,7 +58,8 @@ for ((n = 1; n <= boots; n++)); do
 done
 
 reporting=()
-[[ ${SHAPES:-0} == 0 ]] || reporting+=(--shapes)
+[[ ${SHAPES:-0}${DETAILS:-0} == 00 ]] || reporting+=(--details)
+[[ -z ${BASE:-} ]] || reporting+=(--base "$BASE"/*/raw)
 [[ ${DOCS:-0} == 0 ]] || reporting+=(--docs "$kernel")
 "$here/report.py" "$out"/*/raw "${reporting[@]}"
 say "The samples are in $out/*/raw"
