@@ -38,6 +38,7 @@ struct bench_spec {
 	unsigned int submitters;
 	unsigned int hogs;		/* CPU-bound threads beside the load */
 	unsigned int seed;
+	unsigned int marks;		/* tell the emulator when to count stores */
 
 	unsigned int preset;		/* enum bench_preset; only BENCH_CUSTOM is adjusted */
 	unsigned int workers;		/* 0: a workqueue's default max_active */

@@ -2,8 +2,9 @@
 """The loads that drivers have, on the presets and the workqueues, all with default settings."""
 
 import random
+from dataclasses import replace
 
-from row import DEFAULT_WORKQUEUES, PRESETS, Row, Settings, Target, load, log_uniform, tasks
+from row import DEFAULT_WORKQUEUES, PRESETS, Limit, Row, Settings, Target, load, log_uniform, tasks
 
 # What each preset aims at, as a multiple of the faster workqueue's speed.
 ON_EVERY_LOAD = {"system": 0.95, "elastic": 0.95, "cached": 0.85, "fixed": 0.85}
@@ -13,6 +14,8 @@ MEANS = {"system": 1.15, "elastic": 1.15, "cached": 1, "fixed": 1}
 SAMPLE_MS = 28
 # Beside hogs, a sample must span many of the scheduler's slices.
 HOGGED_SAMPLE_MS = 60
+# Stores are counted in a guest of their own, which has a CPU for each client.
+STORES_CPUS = 8
 
 
 def day_row(name: str, what: str, settings: Settings, metric: str = "wall",
@@ -85,3 +88,13 @@ def everyday_rows(cpus: int, seed: int) -> list[Row]:
             DEFAULT_WORKQUEUES[:1], tuple(Target(1, "percpu", preset) for preset in PRESETS),
             PRESETS, "own", weight=0.6),
     ]
+
+
+def stores_rows() -> list[Row]:
+    every = Row("stores", f"foreign stores, with bursts of 16 from each of {STORES_CPUS} CPUs",
+                load("rounds", depth=16 * STORES_CPUS, submitters=STORES_CPUS, ms=2000, marks=1),
+                DEFAULT_WORKQUEUES, (Limit(1, "elastic"),), ("elastic",), "foreign", weight=0.2,
+                unit=f"foreign stores a task, on {STORES_CPUS} CPUs")
+    return [every, replace(every, name="stores-line", what="those to the hottest cache line",
+                           targets=(Limit(0.1, "elastic"),), metric="hottest",
+                           unit="of those, to the hottest line", samples_of=every.name)]

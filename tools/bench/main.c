@@ -58,6 +58,7 @@ static const struct spec_key keys[] = {
 	NUMBER(submitters, 1, 1, MAX_THREADS),
 	NUMBER(hogs, 0, 0, MAX_THREADS),
 	NUMBER(seed, 1, 0, UINT_MAX),
+	NUMBER(marks, 0, 0, 1),
 	WORD(preset),
 	NUMBER(workers, 1, 0, KTPOOL_MAX_WORKERS),
 	NUMBER(lazy, 0, 0, 1),

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One sample from start to end: the pool, the warm-up, the hogs and the clocks. */
 #include "bench.h"
+#include "stores/mark.h"
 
 #include <linux/kernel_stat.h>
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
 #include <linux/sort.h>
+#include <linux/stringify.h>
 #include <linux/tick.h>
 
 /* A warm-up is a quarter of the load, and no more operations than this. */
@@ -30,8 +32,17 @@ static u64 idle_ns(void)
 	return us * NSEC_PER_USEC;
 }
 
+static __always_inline void mark_for_emulator(bool start)
+{
+#ifdef CONFIG_X86
+	if (bench.spec.marks)
+		asm volatile(".byte " __stringify(STORES_MARK) ", %c0" : : "i" (start) : "memory");
+#endif
+}
+
 void bench_clock_start(void)
 {
+	mark_for_emulator(true);
 	started_idle_ns = idle_ns();
 	started_ns = ktime_get_ns();
 }
@@ -42,6 +53,7 @@ void bench_clock_stop(unsigned int ops)
 	u64 wall = ktime_get_ns() - started_ns;
 	s64 busy = wall * num_online_cpus() - (idle_ns() - started_idle_ns);
 
+	mark_for_emulator(false);
 	bench.result.ops += ops;
 	bench.result.wall_ns += wall;
 	bench.result.cpu_ns += max_t(s64, busy, 0);
@@ -137,6 +149,7 @@ static int warm_up(void)
 
 	if (bench.load->flags & BENCH_COLD)
 		return 0;
+	bench.spec.marks = 0;
 	if (spec.ms) {
 		bench.spec.ms = DIV_ROUND_UP(spec.ms, 4);
 	} else {

@@ -56,12 +56,14 @@ def main() -> None:
     parser.add_argument("--cpus", type=int, required=True)
     parser.add_argument("--boot", type=int, default=1, help="varies the order of the peers")
     parser.add_argument("--taskq", action="store_true", help="taskq may be a peer")
+    parser.add_argument("--stores", action="store_true",
+                        help="plan the boot that counts stores, in place of one that times")
     args = parser.parse_args()
     wanted_rows, wanted_peers = pattern("ROWS"), pattern("PEERS")
     repeat, seed = number("REPEAT", 5, 1), number("SEED", 1, 0)
     every_shape = number("SHAPES", 0, 0) > 0
 
-    rows = all_rows(args.cpus, seed)
+    rows = [row for row in all_rows(args.cpus, seed) if not row.samples_of]
     order = random.Random(f"{seed} {args.boot}")
     lines = []
     for row in filter(lambda row: wanted_rows.search(row.name), rows):
@@ -75,6 +77,7 @@ def main() -> None:
     if not lines:
         sys.exit("error: ROWS and PEERS select nothing. The rows are: "
                  + " ".join(row.name for row in rows))
+    lines = [line for line in lines if ("marks=1" in line.split()) == args.stores]
     print(f"# seed {seed}", f"# cpus {args.cpus}", *lines, sep="\n")
 
 

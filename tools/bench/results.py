@@ -3,13 +3,13 @@
 
 import statistics
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 from everyday import MEANS
-from row import RIVALS, WORKQUEUES, Row, Target
+from row import RIVALS, WORKQUEUES, Limit, Row, Target
 from rows import all_rows
 
 
@@ -21,6 +21,8 @@ class Sample:
     cpu: float
     own: float  # a latency, a CPU time, or a size in bytes
     neighbour: float  # the time in which a hog got 1 ms of CPU
+    foreign: float  # stores for each operation, where the emulator counted them...
+    hottest: float  # ...and those to one cache line
 
 
 @dataclass(frozen=True)
@@ -39,12 +41,8 @@ class Figure:
 
 @dataclass(frozen=True)
 class Verdict:
-    target: Target
-    ratio: float
-
-    @property
-    def met(self) -> bool:
-        return self.ratio >= self.target.ratio
+    target: Target | Limit
+    met: bool
 
 
 def geometric_mean(ratios: Iterable[float | None]) -> float | None:
@@ -53,8 +51,10 @@ def geometric_mean(ratios: Iterable[float | None]) -> float | None:
 
 
 def parse_sample(fields: list[str]) -> Sample:
-    ops, wall, cpu, own, hog_wall, hog_cpu = map(int, fields)
-    return Sample(wall / ops, cpu / ops, own, 1e6 * hog_wall / hog_cpu if hog_cpu else 0)
+    ops, wall, cpu, own, hog_wall, hog_cpu, *stores = map(int, fields)
+    foreign, hottest = stores or (0, 0)
+    return Sample(wall / ops, cpu / ops, own, 1e6 * hog_wall / hog_cpu if hog_cpu else 0,
+                  foreign / ops, hottest / ops)
 
 
 def summarise(row: Row, variant: str, samples: list[Sample]) -> Figure:
@@ -71,30 +71,36 @@ class Results:
     """The raw files of one or more boots of the same kernel, pooled."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self.boots = len(paths)
         self.facts: dict[str, str] = {}
         self.samples: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-        for path in paths:
-            self.read(path)
+        boots_of_row = Counter(name for path in paths for name in self.read(path))
+        self.boots = max(boots_of_row.values(), default=0)
         if not self.samples or not self.facts.keys() >= {"cpus", "seed", "kernel"}:
             sys.exit(f"error: {paths[0]} holds no results of the benchmark")
         rows = all_rows(int(self.facts["cpus"]), int(self.facts["seed"]))
-        self.rows = {row.name: row for row in rows if row.name in self.samples}
+        self.rows = {row.name: row for row in rows if self.samples_of(row)}
 
-    def read(self, path: Path) -> None:
+    def read(self, path: Path) -> set[str]:
+        """Returns the names of the rows that the file holds."""
+        names = set()
         for number, line in enumerate(path.read_text().splitlines(), 1):
             try:
                 first, second, *rest = line.split()
                 if first != "#":
                     self.samples[first][second].append(parse_sample(rest))
+                    names.add(first)
                 elif self.facts.setdefault(second, " ".join(rest)) != " ".join(rest):
                     sys.exit(f"error: {path}:{number}: the boots differ in their {second}")
             except (ValueError, ZeroDivisionError):
                 sys.exit(f"error: {path}:{number}: not a sample: '{line}'")
+        return names
+
+    def samples_of(self, row: Row) -> dict[str, list[Sample]]:
+        return self.samples.get(row.samples_of or row.name, {})
 
     def figures(self, row: Row) -> list[Figure]:
         """Every figure of a row, the best first."""
-        return sorted((summarise(row, *entry) for entry in self.samples[row.name].items()),
+        return sorted((summarise(row, *entry) for entry in self.samples_of(row).items()),
                       key=lambda figure: figure.median)
 
     def best(self, row: Row, who: str) -> Figure | None:
@@ -122,12 +128,26 @@ class Results:
         return geometric_mean(self.cpu_ratio(row, peer) for row in self.everyday())
 
     def mean_verdicts(self) -> list[Verdict]:
-        return [Verdict(Target(aim, "wq", peer), ratio) for peer, aim in MEANS.items()
+        return [Verdict(Target(aim, "wq", peer), ratio >= aim) for peer, aim in MEANS.items()
                 if (ratio := self.mean_ratio(peer)) is not None]
 
+    def meets(self, row: Row, target: Target | Limit) -> bool | None:
+        """None unless all that it takes was measured."""
+        if isinstance(target, Limit):
+            figure = self.best(row, target.peer)
+            return figure.median <= target.most if figure else None
+        ours, theirs = self.best(row, target.peer), self.best(row, target.against)
+        return theirs.median >= target.ratio * ours.median if ours and theirs else None
+
     def verdicts(self, row: Row) -> list[Verdict]:
-        return [Verdict(target, ratio) for target in row.targets
-                if (ratio := self.ratio(row, target.peer, target.against)) is not None]
+        return [Verdict(target, met) for target in row.targets
+                if (met := self.meets(row, target)) is not None]
+
+    def spread(self) -> float | None:
+        """The median spread of all figures: how noisy the run was."""
+        spreads = [figure.spread for row in self.rows.values() for figure in self.figures(row)
+                   if figure.spread is not None]
+        return statistics.median(spreads) if spreads else None
 
     def caption(self) -> str:
         return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} CPUs "

@@ -65,17 +65,30 @@ class Target:
         return f"{self.peer} at least {self.ratio:g}x {self.against}"
 
 
+@dataclass(frozen=True)
+class Limit:
+    """The cost of `peer` should be at most `most`."""
+
+    most: float
+    peer: str
+
+    def __str__(self) -> str:
+        return f"{self.peer} at most {self.most:g}"
+
+
 @dataclass
 class Row:
     name: str
     what: str
     settings: Settings
     lineup: Lineup
-    targets: tuple[Target, ...] = ()
+    targets: tuple[Target | Limit, ...] = ()
     pools: tuple[str, ...] = POOLS
     metric: str = "wall"  # a field of results.Sample
     weight: float = 1  # samples, as a multiple of REPEAT; at least one a boot
     in_mean: bool = False  # it counts in the geometric mean of the everyday loads
+    unit: str = ""  # for a row that is read as a count, not as a speed
+    samples_of: str = ""  # the row whose samples it reads, if it takes none of its own
 
 
 def load(name: str, **settings: int | str) -> Settings:

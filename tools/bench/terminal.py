@@ -10,6 +10,8 @@ from row import PRESETS, Row
 NAME, CELL = 24, 16
 # Two runs of the same code often differ by this much on a row.
 SLOWER = 0.9
+# A median spread that an otherwise idle machine stays below.
+NOISY = 0.15
 
 
 def amount(value: float | None) -> str:
@@ -48,9 +50,16 @@ def row_line(results: Results, row: Row, forms: tuple[str, ...]) -> str:
     return (line(row.name, cells).ljust(NAME + CELL * len(forms)) + rivals).rstrip()
 
 
+def count_line(results: Results, row: Row) -> str:
+    counts = (f"{figure.peer} {amount(figure.median)}"
+              + "!" * missed(results.verdicts(row), figure.peer) for figure in results.figures(row))
+    return f"{row.name:<{NAME}}{row.unit}: {', '.join(counts)}"
+
+
 def tables(results: Results) -> Iterator[tuple[tuple[str, ...], list[Row]]]:
     """Runs of rows that can share their columns, and the forms that head those."""
-    for _, group in groupby(results.rows.values(), lambda row: row.pools[0] in PRESETS):
+    speeds = (row for row in results.rows.values() if not row.unit)
+    for _, group in groupby(speeds, lambda row: row.pools[0] in PRESETS):
         rows = list(group)
         yield tuple(dict.fromkeys(form for row in rows for form in row.pools)), rows
 
@@ -72,8 +81,13 @@ def summary(results: Results) -> Iterator[str]:
                 yield line(f"geometric mean of {len(results.everyday())}",
                            (cell(times(results.mean_ratio(form)), missed(means, form),
                                  results.mean_cpu_ratio(form)) for form in forms))
+    if counts := [count_line(results, row) for row in results.rows.values() if row.unit]:
+        yield from ("", *counts)
     verdicts = means + [each for row in results.rows.values() for each in results.verdicts(row)]
     yield f"\n{sum(verdict.met for verdict in verdicts)} of {len(verdicts)} targets met"
+    if (spread := results.spread()) is not None:
+        warning = ": was the machine busy with something else?" * (spread > NOISY)
+        yield f"The samples of a figure typically spread by {spread:.0%}{warning}"
 
 
 def details(results: Results) -> Iterator[str]:
