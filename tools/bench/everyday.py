@@ -91,10 +91,10 @@ def everyday_rows(cpus: int, seed: int) -> list[Row]:
 
 
 def stores_rows() -> list[Row]:
-    every = Row("stores", f"foreign stores, with bursts of 16 from each of {STORES_CPUS} CPUs",
+    every = Row("stores", f"foreign stores a task, with bursts of 16 on each of {STORES_CPUS} CPUs",
                 load("rounds", depth=16 * STORES_CPUS, submitters=STORES_CPUS, ms=2000, marks=1),
                 DEFAULT_WORKQUEUES, (Limit(1, "elastic"),), ("elastic",), "foreign", weight=0.2,
-                unit=f"foreign stores a task, on {STORES_CPUS} CPUs")
-    return [every, replace(every, name="stores-line", what="those to the hottest cache line",
+                is_count=True)
+    return [every, replace(every, name="stores-line", what="of those, to the hottest line",
                            targets=(Limit(0.1, "elastic"),), metric="hottest",
-                           unit="of those, to the hottest line", samples_of=every.name)]
+                           samples_of=every.name)]

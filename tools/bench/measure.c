@@ -36,7 +36,8 @@ static __always_inline void mark_for_emulator(bool start)
 {
 #ifdef CONFIG_X86
 	if (bench.spec.marks)
-		asm volatile(".byte " __stringify(STORES_MARK) ", %c0" : : "i" (start) : "memory");
+		asm volatile(".ascii " __stringify(STORES_MARK) "; .byte %c0"
+			     : : "i" (start) : "memory");
 #endif
 }
 

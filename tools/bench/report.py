@@ -6,8 +6,11 @@ import argparse
 import sys
 from pathlib import Path
 
+import page
 import terminal
 from results import Results
+
+PAGE = Path(__file__).resolve().parents[2] / "docs" / "performance.md"
 
 
 def main() -> None:
@@ -16,6 +19,9 @@ def main() -> None:
     parser.add_argument("--details", action="store_true", help="show every figure and target")
     parser.add_argument("--base", nargs="+", type=Path, metavar="RAW",
                         help="compare with the raw files of another run")
+    parser.add_argument("--docs", nargs="?", const="stock", metavar="KERNEL",
+                        help="rewrite that kernel's figures in the page; for stock, the chart too")
+    parser.add_argument("--page", type=Path, default=PAGE, help="default: docs/performance.md")
     args = parser.parse_args()
     try:
         results = Results(args.raw)
@@ -24,6 +30,8 @@ def main() -> None:
         print(*terminal.summary(results), sep="\n")
         if args.base:
             print(*terminal.comparison(results, Results(args.base)), sep="\n")
+        if args.docs:
+            page.update(results, args.page, args.docs)
     except (OSError, UnicodeError) as error:
         sys.exit(f"error: {error}")
 

@@ -150,6 +150,7 @@ class Results:
         return statistics.median(spreads) if spreads else None
 
     def caption(self) -> str:
-        return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} CPUs "
-                f"({self.facts.get('machine', 'unknown')}), seed {self.facts['seed']}, "
-                f"{self.boots} boot{'s' * (self.boots > 1)}")
+        machine = self.facts.get("machine", "unknown")
+        cpus = "emulated CPUs" if machine.startswith("QEMU") else f"CPUs ({machine})"
+        return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} {cpus}, "
+                f"seed {self.facts['seed']}, {self.boots} boot{'s' * (self.boots > 1)}")

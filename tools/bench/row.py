@@ -87,7 +87,7 @@ class Row:
     metric: str = "wall"  # a field of results.Sample
     weight: float = 1  # samples, as a multiple of REPEAT; at least one a boot
     in_mean: bool = False  # it counts in the geometric mean of the everyday loads
-    unit: str = ""  # for a row that is read as a count, not as a speed
+    is_count: bool = False  # it is read as a count, not as a speed
     samples_of: str = ""  # the row whose samples it reads, if it takes none of its own
 
 

@@ -28,7 +28,7 @@ def weight_of(depth: int) -> float:
 def headline() -> list[Row]:
     return [
         Row("empty", "empty tasks, one submitter", tasks("flood", 30000), LIGHT_UNBOUND),
-        Row("bounded", "the same, blocking at 1,024 queued; rivals have no bound",
+        Row("bounded", "empty tasks, blocking at 1,024 queued; rivals have no bound",
             tasks("flood", 30000, capacity=1024, policy="block"), LIGHT),
         Row("many", "empty tasks through execute_many, 64 at a time",
             tasks("flood", 30000, batch=64), LIGHT),

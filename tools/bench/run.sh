@@ -69,8 +69,10 @@ count_stores() {
 (($# == 0)) || die "run.sh takes its settings from the environment: see docs/performance.md"
 [[ $boots =~ ^[1-9][0-9]*$ ]] || die "BOOTS must be a number from 1, not '$boots'"
 [[ $hot =~ ^(0|[1-9][0-9]*)$ ]] || die "HOT must be a number, not '$hot'"
-[[ ${DOCS:-0} == 0 || -z ${ROWS:-}${PEERS:-}${PROFILE:-} ]] ||
-	die "DOCS needs a full, plain run: no ROWS, PEERS or PROFILE"
+if [[ ${DOCS:-0} != 0 ]]; then
+	[[ -z ${PEERS:-}${PROFILE:-} ]] || die "DOCS needs a plain run: no PEERS or PROFILE"
+	[[ $kernel != stock || -z ${ROWS:-} ]] || die "on the stock kernel, DOCS needs every row"
+fi
 [[ -z ${BASE:-} || $(compgen -G "$BASE/*/raw") ]] ||
 	die "BASE must be the directory of an earlier run's samples"
 need python3

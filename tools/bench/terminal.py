@@ -53,12 +53,12 @@ def row_line(results: Results, row: Row, forms: tuple[str, ...]) -> str:
 def count_line(results: Results, row: Row) -> str:
     counts = (f"{figure.peer} {amount(figure.median)}"
               + "!" * missed(results.verdicts(row), figure.peer) for figure in results.figures(row))
-    return f"{row.name:<{NAME}}{row.unit}: {', '.join(counts)}"
+    return f"{row.name:<{NAME}}{row.what}: {', '.join(counts)}"
 
 
 def tables(results: Results) -> Iterator[tuple[tuple[str, ...], list[Row]]]:
     """Runs of rows that can share their columns, and the forms that head those."""
-    speeds = (row for row in results.rows.values() if not row.unit)
+    speeds = (row for row in results.rows.values() if not row.is_count)
     for _, group in groupby(speeds, lambda row: row.pools[0] in PRESETS):
         rows = list(group)
         yield tuple(dict.fromkeys(form for row in rows for form in row.pools)), rows
@@ -81,7 +81,7 @@ def summary(results: Results) -> Iterator[str]:
                 yield line(f"geometric mean of {len(results.everyday())}",
                            (cell(times(results.mean_ratio(form)), missed(means, form),
                                  results.mean_cpu_ratio(form)) for form in forms))
-    if counts := [count_line(results, row) for row in results.rows.values() if row.unit]:
+    if counts := [count_line(results, row) for row in results.rows.values() if row.is_count]:
         yield from ("", *counts)
     verdicts = means + [each for row in results.rows.values() for each in results.verdicts(row)]
     yield f"\n{sum(verdict.met for verdict in verdicts)} of {len(verdicts)} targets met"

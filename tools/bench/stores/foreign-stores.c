@@ -11,7 +11,6 @@
  * instruction and address that had any.
  */
 #include <errno.h>
-#include <inttypes.h>
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,7 +20,7 @@
 #include "qemu-plugin.h"
 
 #define SLOT_BITS	20
-#define SLOTS		(1UL << SLOT_BITS)
+#define SLOTS		(1 << SLOT_BITS)
 #define MAX_CPUS	16
 #define LINE_BYTES	64
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
@@ -30,9 +29,9 @@
 
 /* A slot of a hash table. Each CPU writes only its own count, so none is atomic. */
 struct counter {
-	_Atomic uint64_t key;		/* 0: free */
-	uint64_t address;
-	uint64_t instruction;
+	atomic_ulong key;		/* 0: free */
+	unsigned long address;
+	unsigned long instruction;
 	uint32_t stores[MAX_CPUS];
 };
 
@@ -50,15 +49,15 @@ static struct counter *find_counter(struct counter *table, uint64_t key)
 
 	for (size_t i = 0; i < SLOTS; i++) {
 		struct counter *counter = &table[(first + i) % SLOTS];
-		uint64_t found = counter->key;
+		unsigned long found = counter->key;
 
 		if (!found && atomic_compare_exchange_strong(&counter->key, &found, key))
 			return counter;
 		if (found == key)
 			return counter;
 	}
-	fprintf(stderr, "foreign-stores: a span wrote to more than %lu places\n", SLOTS);
-	_Exit(EXIT_FAILURE);
+	fprintf(stderr, "foreign-stores: a span wrote to more than %d places\n", SLOTS);
+	abort();
 }
 
 static struct counter *line_of(uint64_t address)
@@ -82,10 +81,10 @@ static void on_access(unsigned int cpu, uint32_t info, uint64_t address, void *i
 }
 
 /* The stores in a counter by every CPU but the most frequent writer of its line. */
-static uint64_t foreign_stores(const struct counter *counter, const struct counter *line)
+static unsigned long foreign_stores(const struct counter *counter, const struct counter *line)
 {
 	unsigned int owner = 0;
-	uint64_t sum = 0;
+	unsigned long sum = 0;
 
 	for (unsigned int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		sum += counter->stores[cpu];
@@ -97,27 +96,27 @@ static uint64_t foreign_stores(const struct counter *counter, const struct count
 
 static void write_counts(void)
 {
-	uint64_t all = 0, hottest = 0;
+	unsigned long all = 0, hottest = 0;
 
 	for (struct counter *line = lines; line < lines + SLOTS; line++) {
-		uint64_t stores = foreign_stores(line, line);
+		unsigned long stores = foreign_stores(line, line);
 
 		all += stores;
 		if (stores > hottest)
 			hottest = stores;
 	}
-	fprintf(counts_file, "%" PRIu64 " %" PRIu64 "\n", all, hottest);
+	fprintf(counts_file, "%lu %lu\n", all, hottest);
 	fflush(counts_file);
 }
 
 static void write_sites(void)
 {
 	for (struct counter *site = sites; site < sites + SLOTS; site++) {
-		uint64_t stores = site->key ? foreign_stores(site, line_of(site->address)) : 0;
+		unsigned long stores = site->key ? foreign_stores(site, line_of(site->address)) : 0;
 
 		if (stores)
-			fprintf(sites_file, "%u %#" PRIx64 " %#" PRIx64 " %" PRIu64 "\n", span,
-				site->address, site->instruction, stores);
+			fprintf(sites_file, "%u %#lx %#lx %lu\n", span, site->address,
+				site->instruction, stores);
 	}
 	fflush(sites_file);
 }
@@ -141,15 +140,15 @@ static void on_stop(unsigned int cpu, void *unused)
 
 static void on_translate(uint64_t id, struct qemu_plugin_tb *tb)
 {
-	static const unsigned char mark[] = { STORES_MARK };
+	const size_t length = strlen(STORES_MARK);
 
 	for (size_t i = 0; i < qemu_plugin_tb_n_insns(tb); i++) {
 		struct qemu_plugin_insn *insn = qemu_plugin_tb_get_insn(tb, i);
 		const unsigned char *bytes = qemu_plugin_insn_data(insn);
 
-		if (qemu_plugin_insn_size(insn) == sizeof(mark) + 1 &&
-		    !memcmp(bytes, mark, sizeof(mark))) {
-			qemu_execute_fn fn = bytes[sizeof(mark)] ? on_start : on_stop;
+		if (qemu_plugin_insn_size(insn) == length + 1 &&
+		    !memcmp(bytes, STORES_MARK, length)) {
+			qemu_execute_fn fn = bytes[length] ? on_start : on_stop;
 
 			qemu_plugin_register_vcpu_insn_exec_cb(insn, fn, QEMU_PLUGIN_CB_NO_REGS,
 							       NULL);

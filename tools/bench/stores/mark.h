@@ -7,6 +7,6 @@
 #ifndef KTPOOL_BENCH_MARK_H
 #define KTPOOL_BENCH_MARK_H
 
-#define STORES_MARK 0x0f, 0x1f, 0x80, 0x4d, 0x4b, 0x21
+#define STORES_MARK "\017\037\200MK!"
 
 #endif /* KTPOOL_BENCH_MARK_H */
