@@ -7,6 +7,7 @@ import os
 import random
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 
 from row import EVERY, FORMS, SHAPES, Row, Settings
@@ -65,15 +66,17 @@ def main() -> None:
 
     rows = [row for row in all_rows(args.cpus, seed) if not row.samples_of]
     order = random.Random(f"{seed} {args.boot}")
-    lines = []
+    # Each round passes over all rows, so that a spell of noise spoils few samples of any one.
+    rounds: dict[int, list[str]] = defaultdict(list)
     for row in filter(lambda row: wanted_rows.search(row.name), rows):
         base: Settings = {"workers": args.cpus, "seed": seed, **row.settings}
         turn = [f"{row.name} {variant} {request(base | settings)}"
                 for variant, settings in variants(row, every_shape)
                 if wanted_peers.search(variant.split("/")[0])
                 and (args.taskq or settings["peer"] != "taskq")]
-        for _ in range(max(1, round(repeat * row.weight))):
-            lines += order.sample(turn, len(turn))
+        for i in range(max(1, round(repeat * row.weight))):
+            rounds[i] += order.sample(turn, len(turn))
+    lines = [line for turns in rounds.values() for line in turns]
     if not lines:
         sys.exit("error: ROWS and PEERS select nothing. The rows are: "
                  + " ".join(row.name for row in rows))

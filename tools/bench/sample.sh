@@ -11,13 +11,24 @@ plan=$1 raw=$2
 shift 2
 sample=/sys/module/ktpool_bench/parameters/sample
 sampling=/sys/module/ktpool/parameters/sampling
-loaded='' shown=''
+loaded='' shown=' '
 
 unload() {
 	for name in $loaded; do
 		rmmod "$name"
 	done
 }
+
+# show_progress ROW: its name the first time, and a dot for each later round.
+show_progress() {
+	case $shown in
+	*" $1 ") return ;;
+	*" $1 "*) printf . ;;
+	*) printf '%s ' "$1" ;;
+	esac
+	shown="$shown$1 "
+}
+
 trap unload EXIT
 trap 'exit 1' HUP INT TERM
 
@@ -34,8 +45,7 @@ echo "# machine $(sed -n '/^model name/ { s/.*: //p; q; }' /proc/cpuinfo)" >&5
 
 while read -r row variant sampled request; do
 	[ "$row" != '#' ] || continue
-	[ "$row" = "$shown" ] || printf '%s ' "$row"
-	shown=$row
+	show_progress "$row"
 	[ "$sampled" = 0 ] || sampled=$as_shipped
 	echo "$sampled" >$sampling
 	if ! echo "$request" >$sample; then
