@@ -19,8 +19,7 @@
 #include "mark.h"
 #include "qemu-plugin.h"
 
-#define SLOT_BITS	20
-#define SLOTS		(1 << SLOT_BITS)
+#define SLOTS		0x100000
 #define MAX_CPUS	16
 #define LINE_BYTES	64
 #define GOLDEN_RATIO	0x9e3779b97f4a7c15ULL
@@ -45,7 +44,7 @@ static unsigned int span;
 /* Takes a free slot for a new key. */
 static struct counter *find_counter(struct counter *table, uint64_t key)
 {
-	size_t first = key * GOLDEN_RATIO >> (64 - SLOT_BITS);
+	size_t first = key * GOLDEN_RATIO >> 32;
 
 	for (size_t i = 0; i < SLOTS; i++) {
 		struct counter *counter = &table[(first + i) % SLOTS];
