@@ -11,7 +11,7 @@ NAME, CELL = 24, 16
 # Two runs of the same code often differ by this much on a row.
 SLOWER = 0.9
 # A median spread that an otherwise idle machine stays below.
-NOISY = 0.15
+NOISY = 0.2
 
 
 def amount(value: float | None) -> str:
