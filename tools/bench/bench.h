@@ -17,7 +17,7 @@
 
 #define BENCH_MAX_BATCH 64
 
-enum bench_kind { BENCH_TASK, BENCH_FUTURE, BENCH_TIMER, BENCH_KINDS };
+enum bench_kind { BENCH_TASK, BENCH_FUTURE, BENCH_TIMER, BENCH_BOUND, BENCH_KINDS };
 enum bench_work { BENCH_SPIN, BENCH_SLEEP, BENCH_MIXED };
 enum bench_preset { BENCH_CUSTOM, BENCH_SYSTEM, BENCH_ELASTIC, BENCH_CACHED, BENCH_FIXED };
 
@@ -34,6 +34,9 @@ struct bench_spec {
 	unsigned int beside_us;		/* a client's own work after each submit... */
 	unsigned int between_us;	/* ...and after each wait */
 	unsigned int long_us;		/* the task that now and then interrupts a stream */
+	unsigned int cpu;		/* of a bound task; the first submitter is on 0 */
+	unsigned int slack_us;		/* of a timer, if the peer has a choice */
+	unsigned int deferrable;
 	unsigned int percentile;	/* of the latencies */
 	unsigned int submitters;
 	unsigned int hogs;		/* CPU-bound threads beside the load */
@@ -114,6 +117,7 @@ struct bench {
 	const struct bench_calls *calls;
 	struct bench_spec spec;
 	gfp_t gfp;
+	unsigned int cpu;		/* spec.cpu, as the kernel numbers it */
 	void *items;
 	size_t stride;
 	struct bench_result result ____cacheline_aligned;
@@ -128,7 +132,8 @@ struct bench_thread {
 
 extern struct bench bench;
 extern struct ktpool *bench_pool;
-extern const struct bench_load bench_loads[], bench_client_loads[], bench_ktpool_loads[];
+extern const struct bench_load bench_loads[], bench_client_loads[], bench_poller_loads[],
+			       bench_ktpool_loads[];
 extern const struct bench_peer bench_ktpool, bench_percpu, bench_unbound, bench_kthread,
 			       bench_taskq;
 
@@ -198,6 +203,11 @@ static inline int bench_submit(struct bench_item *item)
 {
 	item->due++;
 	return bench.calls->submit(item);
+}
+
+static inline void bench_cancel(struct bench_item *item)
+{
+	item->due -= bench.calls->cancel(item);
 }
 
 #endif /* KTPOOL_BENCH_H */

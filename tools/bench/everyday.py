@@ -90,6 +90,32 @@ def everyday_rows(cpus: int, seed: int) -> list[Row]:
     ]
 
 
+def bound_rows() -> list[Row]:
+    """ktpool_queue_on() against queue_work_on(). Only the per-CPU workqueue keeps to that CPU."""
+    def row(where: str, cpu: int, shape: str, burst: int, us: int, aim: float) -> Row:
+        free, pools = rounds(shape, burst, us), ("system", "elastic")
+        return Row(f"on-{where}-{shape}", f"{free.what}, bound to {where} CPU",
+                   free.settings | {"kind": "bound", "cpu": cpu}, DEFAULT_WORKQUEUES[:1],
+                   tuple(Target(aim, "percpu", pool) for pool in pools), pools)
+
+    return [row(where, cpu, *shape) for cpu, where in enumerate(("this", "another"))
+            for shape in (("one-1", 1, 1, 0.95), ("one-20", 1, 20, 0.95),
+                          ("burst-16", 16, 0, 1.5), ("burst-64", 64, 0, 1.5))]
+
+
+def wakeup_rows() -> list[Row]:
+    def row(name: str, what: str, target: Target, *forms: str, **timer: int) -> Row:
+        return Row(f"wakeups-{name}", f"wake-ups in 3 s, with 100 {what}",
+                   load("pollers", kind="timer", depth=100, us=10**6, ms=3000, **timer),
+                   DEFAULT_WORKQUEUES, (target,), ("elastic", *forms), "own", weight=0.2,
+                   is_count=True)
+
+    return [
+        row("slack", "pollers of 1 s and 10% slack", Target(1, "wq", "elastic"), slack_us=10**5),
+        row("deferrable", "deferrable pollers", Target(1, "idle", "elastic"), "idle", deferrable=1),
+    ]
+
+
 def stores_rows() -> list[Row]:
     every = Row("stores", f"foreign stores a task, with bursts of 16 on each of {STORES_CPUS} CPUs",
                 load("rounds", depth=16 * STORES_CPUS, submitters=STORES_CPUS, ms=2000, marks=1),

@@ -223,13 +223,10 @@ static int backlog(void)
 	return 0;
 }
 
-/* Nothing can have started, so a cancel that fails stays on the ledger as a lost task. */
-static void cancel_item(struct bench_item *item)
-{
-	item->due -= bench.calls->cancel(item);
-}
-
-/* With depth tasks queued or timers armed, cancel one at random and submit it again. */
+/*
+ * With depth tasks queued or timers armed, cancel one at random and submit it again.
+ * Nothing can have started, so a cancel that fails stays on the ledger as a lost task.
+ */
 static int cancel(void)
 {
 	bool timers = spec->kind == BENCH_TIMER;
@@ -247,13 +244,13 @@ static int cancel(void)
 	for (unsigned int i = 0; i < spec->count; i++) {
 		struct bench_item *item = bench_item(bench_random(~i, spec->depth));
 
-		cancel_item(item);
+		bench_cancel(item);
 		bench_submit(item);
 	}
 	bench_clock_stop(spec->count);
 
 	for (unsigned int i = 0; i < spec->depth; i++) {
-		cancel_item(bench_item(i));
+		bench_cancel(bench_item(i));
 		cond_resched();
 	}
 	if (!timers)

@@ -179,7 +179,7 @@ static int stream(void)
 }
 
 const struct bench_load bench_client_loads[] = {
-	{ "rounds", rounds },
+	{ "rounds", rounds, .kinds = BIT(BENCH_BOUND) },
 	{ "stream", stream },
 	{}
 };

@@ -23,7 +23,7 @@ static const struct bench_peer *const peers[] = {
 #endif
 };
 
-static const char *const kind_words[] = { "task", "future", "timer" };
+static const char *const kind_words[] = { "task", "future", "timer", "bound" };
 static const char *const work_words[] = { "spin", "sleep", "mixed" };
 static const char *const preset_words[] = { "custom", "system", "elastic", "cached", "fixed" };
 static const char *const order_words[] = { "fifo", "lifo", "priority", "local" };
@@ -54,6 +54,9 @@ static const struct spec_key keys[] = {
 	NUMBER(beside_us, 0, 0, USEC_PER_SEC),
 	NUMBER(between_us, 0, 0, USEC_PER_SEC),
 	NUMBER(long_us, 0, 0, USEC_PER_SEC),
+	NUMBER(cpu, 0, 0, MAX_THREADS),
+	NUMBER(slack_us, 0, 0, MAX_US),
+	NUMBER(deferrable, 0, 0, 1),
 	NUMBER(percentile, 50, 1, 100),
 	NUMBER(submitters, 1, 1, MAX_THREADS),
 	NUMBER(hogs, 0, 0, MAX_THREADS),
@@ -117,7 +120,8 @@ static int parse_request(int argc, char **argv)
 		return -EINVAL;
 	}
 	bench.peer = find_peer(argv[0]);
-	bench.load = find_load(bench_loads, argv[1]) ?: find_load(bench_client_loads, argv[1]);
+	bench.load = find_load(bench_loads, argv[1]) ?: find_load(bench_client_loads, argv[1]) ?:
+		     find_load(bench_poller_loads, argv[1]);
 	if (!bench.load && bench.peer == &bench_ktpool)
 		bench.load = find_load(bench_ktpool_loads, argv[1]);
 	if (!bench.peer || !bench.load) {
@@ -132,11 +136,12 @@ static int parse_request(int argc, char **argv)
 	if (err)
 		return err;
 
-	if (!(BIT(bench.spec.kind) & (BIT(BENCH_TASK) | bench.load->kinds))) {
-		pr_err("%s does not take kind=%s\n", argv[1], kind_words[bench.spec.kind]);
+	bench.calls = bench.peer->calls[bench.spec.kind];
+	if (!bench.calls || !(BIT(bench.spec.kind) & (BIT(BENCH_TASK) | bench.load->kinds))) {
+		pr_err("%s %s does not take kind=%s\n", argv[0], argv[1],
+		       kind_words[bench.spec.kind]);
 		return -EINVAL;
 	}
-	bench.calls = bench.peer->calls[bench.spec.kind];
 	return 0;
 }
 

@@ -138,6 +138,7 @@ static int run_load(void)
 		return err;
 	bench.result = (struct bench_result){};
 	bench.gfp = GFP_KERNEL;
+	bench.cpu = bench_cpu(bench.spec.cpu);
 	bench_sleep(SETTLE_US);
 	err = bench.load->run();
 	return err || !has_items ? err : bench_items_check();

@@ -61,8 +61,8 @@ def everyday(results: Results, image: Path) -> Iterator[str]:
 
 
 def counts(results: Results) -> Iterator[str]:
-    peers = ("elastic", "percpu", "unbound")
-    yield from table(["", "`ktpool_elastic()`", "Per-CPU workqueue", "Unbound workqueue"],
+    peers = ("elastic", "percpu", "unbound", "idle")
+    yield from table(["", "`ktpool_elastic()`", "Per-CPU workqueue", "Unbound workqueue", "None"],
                      ([sentence(row), *(cost(results, row, peer) for peer in peers)]
                       for row in results.rows.values() if row.is_count))
 
@@ -71,7 +71,7 @@ def worst(results: Results, rows: list[Row], form: str) -> Iterator[list[str]]:
     losing = [(ratio, row, rival) for row in rows if (rival := results.best(row, "best"))
               and (ratio := results.ratio(row, form, "best")) and ratio < LOSS]
     for ratio, row, rival in sorted(losing, key=lambda loss: loss[0])[:LOSSES]:
-        yield [sentence(row), "elastic" if form == "elastic" else "fixed", RIVAL_NAMES[rival.peer],
+        yield [sentence(row), "FIFO" if form == "fifo" else form, RIVAL_NAMES[rival.peer],
                times(ratio)]
 
 

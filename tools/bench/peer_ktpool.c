@@ -33,12 +33,7 @@ static struct ktpool_config pool_config(const struct bench_spec *spec)
 {
 	switch (spec->preset) {
 	case BENCH_ELASTIC:
-		return (struct ktpool_config){
-			.max_size = KTPOOL_MAX_WORKERS,
-			.queue_capacity = KTPOOL_UNBOUNDED,
-			.order = KTPOOL_LOCAL,
-			.flags = KTPOOL_EAGER,
-		};
+		return ktpool_elastic();
 	case BENCH_CACHED:
 		return ktpool_cached();
 	case BENCH_FIXED:
@@ -143,6 +138,18 @@ static const struct bench_calls task_calls = {
 	.cancel = task_cancel,
 };
 
+static int bound_submit(struct bench_item *item)
+{
+	return !ktpool_queue_on(bench_pool, bench.cpu, bench_handle(item));
+}
+
+static const struct bench_calls bound_calls = {
+	.size = sizeof(struct ktpool_task),
+	.init = task_init,
+	.submit = bound_submit,
+	.wait = task_wait,
+};
+
 static long future_run(void *item)
 {
 	bench_run(item);
@@ -178,7 +185,11 @@ static const struct bench_calls future_calls = {
 
 static void timer_init(struct bench_item *item, unsigned int index)
 {
-	ktpool_timer_init(bench_handle(item), task_run, NULL);
+	struct ktpool_timer *timer = bench_handle(item);
+
+	ktpool_timer_init(timer, task_run, NULL);
+	ktpool_timer_set_slack(timer, bench.spec.deferrable ? KTPOOL_FOREVER :
+							      ktpool_us(bench.spec.slack_us));
 }
 
 static int timer_submit(struct bench_item *item)
@@ -201,5 +212,5 @@ const struct bench_peer bench_ktpool = {
 	.create = pool_create,
 	.flush = pool_flush,
 	.destroy = pool_destroy,
-	.calls = { &task_calls, &future_calls, &timer_calls },
+	.calls = { &task_calls, &future_calls, &timer_calls, &bound_calls },
 };

@@ -72,13 +72,27 @@ static const struct bench_calls work_calls = {
 	.cancel = work_cancel,
 };
 
+static int bound_submit(struct bench_item *item)
+{
+	return !queue_work_on(bench.cpu, wq, bench_handle(item));
+}
+
+static const struct bench_calls bound_calls = {
+	.size = sizeof(struct work_struct),
+	.init = work_init,
+	.submit = bound_submit,
+};
+
 static_assert(offsetof(struct delayed_work, work) == 0);
 
 static void delayed_init(struct bench_item *item, unsigned int index)
 {
 	struct delayed_work *work = bench_handle(item);
 
-	INIT_DELAYED_WORK(work, work_run);
+	if (bench.spec.deferrable)
+		INIT_DEFERRABLE_WORK(work, work_run);
+	else
+		INIT_DELAYED_WORK(work, work_run);
 }
 
 static int delayed_submit(struct bench_item *item)
@@ -103,7 +117,7 @@ const struct bench_peer bench_percpu = {
 	.create = percpu_create,
 	.flush = wq_flush,
 	.destroy = wq_destroy,
-	.calls = { &work_calls, &work_calls, &delayed_calls },
+	.calls = { &work_calls, &work_calls, &delayed_calls, &bound_calls },
 };
 
 const struct bench_peer bench_unbound = {

@@ -12,7 +12,7 @@ WORKQUEUES = ("percpu", "unbound")
 RIVALS = (*WORKQUEUES, "kthread", "taskq")
 
 PRESETS = ("system", "elastic", "cached", "fixed")
-# The forms of ktpool. "bare" has no sampling and no alarms; "loop" has no pool.
+# The forms of ktpool. "bare" has no sampling and no alarms; "loop" and "idle" have no pool.
 FORMS: dict[str, Settings] = {
     **{preset: {"preset": preset} for preset in PRESETS},
     "fifo": {},
@@ -20,6 +20,7 @@ FORMS: dict[str, Settings] = {
     "nopoll": {"poll": 0},
     "bare": {"alarms": 0, "sampling": 0},
     "loop": {"load": "plain_loop"},
+    "idle": {"load": "silence"},
 }
 POOLS = ("fifo", "local", "nopoll")
 

@@ -4,7 +4,7 @@
 import random
 from dataclasses import replace
 
-from everyday import everyday_rows, stores_rows
+from everyday import bound_rows, everyday_rows, stores_rows, wakeup_rows
 from row import (EXACT, HEAVY, LIGHT, LIGHT_UNBOUND, POOLS, SERIAL, WORKQUEUES, WORKQUEUES_ONLY,
                  Row, Settings, Target, load, log_uniform, tasks)
 
@@ -185,5 +185,6 @@ def mixes(cpus: int, seed: int) -> list[Row]:
 
 
 def all_rows(cpus: int, seed: int) -> list[Row]:
-    return [*everyday_rows(cpus, seed), *wins(), *headline(), *overheads(cpus), *sizes(),
-            *calls(), *timers(), *depths(), *mixes(cpus, seed), *stores_rows()]
+    return [*everyday_rows(cpus, seed), *wins(), *bound_rows(), *headline(), *overheads(cpus),
+            *sizes(), *calls(), *timers(), *depths(), *mixes(cpus, seed), *wakeup_rows(),
+            *stores_rows()]
