@@ -7,9 +7,11 @@ import os
 import random
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 
-from rows import EVERY, FORMS, SHAPES, Row, Settings, all_rows
+from row import EVERY, FORMS, SHAPES, Row, Settings
+from rows import all_rows
 
 
 def number(name: str, default: int, least: int) -> int:
@@ -55,25 +57,30 @@ def main() -> None:
     parser.add_argument("--cpus", type=int, required=True)
     parser.add_argument("--boot", type=int, default=1, help="varies the order of the peers")
     parser.add_argument("--taskq", action="store_true", help="taskq may be a peer")
+    parser.add_argument("--stores", action="store_true",
+                        help="plan the boot that counts stores, in place of one that times")
     args = parser.parse_args()
     wanted_rows, wanted_peers = pattern("ROWS"), pattern("PEERS")
     repeat, seed = number("REPEAT", 5, 1), number("SEED", 1, 0)
     every_shape = number("SHAPES", 0, 0) > 0
 
-    rows = all_rows(args.cpus, seed)
+    rows = [row for row in all_rows(args.cpus, seed) if not row.samples_of]
     order = random.Random(f"{seed} {args.boot}")
-    lines = []
+    # Each round passes over all rows, so that a spell of noise spoils few samples of any one.
+    rounds: dict[int, list[str]] = defaultdict(list)
     for row in filter(lambda row: wanted_rows.search(row.name), rows):
         base: Settings = {"workers": args.cpus, "seed": seed, **row.settings}
         turn = [f"{row.name} {variant} {request(base | settings)}"
                 for variant, settings in variants(row, every_shape)
                 if wanted_peers.search(variant.split("/")[0])
                 and (args.taskq or settings["peer"] != "taskq")]
-        for _ in range(max(1, round(repeat * row.weight))):
-            lines += order.sample(turn, len(turn))
+        for i in range(max(1, round(repeat * row.weight))):
+            rounds[i] += order.sample(turn, len(turn))
+    lines = [line for turns in rounds.values() for line in turns]
     if not lines:
         sys.exit("error: ROWS and PEERS select nothing. The rows are: "
                  + " ".join(row.name for row in rows))
+    lines = [line for line in lines if ("marks=1" in line.split()) == args.stores]
     print(f"# seed {seed}", f"# cpus {args.cpus}", *lines, sep="\n")
 
 
