@@ -17,6 +17,18 @@ int far_cpu(void)
 	return cpumask_last(cpu_online_mask);
 }
 
+void need_two_cpus(struct kunit *test)
+{
+	if (near_cpu() == far_cpu())
+		kunit_skip(test, "needs two CPUs");
+}
+
+/* Moves the case's own thread. */
+void run_on(struct kunit *test, int cpu)
+{
+	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
+}
+
 static int actor_main(void *arg)
 {
 	struct actor *actor = arg;
@@ -29,7 +41,7 @@ static int actor_main(void *arg)
 	return 0;
 }
 
-struct actor *spawn(struct kunit *test, op_t op, int id)
+struct actor *spawn_on(struct kunit *test, int cpu, op_t op, int id)
 {
 	struct actor *actor = &fx->actors[fx->nr_actors];
 	struct task_struct *thread;
@@ -39,9 +51,14 @@ struct actor *spawn(struct kunit *test, op_t op, int id)
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, thread);
 	*actor = (struct actor){ .thread = get_task_struct(thread), .op = op, .job = job(id) };
 	fx->nr_actors++;
-	kthread_bind(thread, far_cpu());
+	kthread_bind(thread, cpu);
 	wake_up_process(thread);
 	return actor;
+}
+
+struct actor *spawn(struct kunit *test, op_t op, int id)
+{
+	return spawn_on(test, far_cpu(), op, id);
 }
 
 /* Has it gone to sleep in its step, and does it stay there? */
@@ -185,6 +202,37 @@ long op_release(struct job *job)
 long op_join(struct job *job)
 {
 	return ktpool_future_join(job->future);
+}
+
+long op_call_and_join_next(struct job *job)
+{
+	return ktpool_future_join(call(job->id + 1));
+}
+
+/* Returns the batch's error, or else the sum of its results. */
+long op_invoke_next_two(struct job *job)
+{
+	struct ktpool_call calls[] = { { job_call, job + 1 }, { job_call, job + 2 } };
+
+	return ktpool_invoke_all(fx->pool, calls, ARRAY_SIZE(calls), AN_HOUR) ?:
+	       calls[0].result + calls[1].result;
+}
+
+/* Returns how often the next job has run by then. */
+long op_submit_and_flush_next(struct job *job)
+{
+	return op_submit_next(job) ?: op_flush_task(job + 1) ?: runs(job->id + 1);
+}
+
+/* Returns -ECANCELED when it is asked to stop. */
+long op_wait_for_stop(struct job *job)
+{
+	while (!ktpool_should_stop()) {
+		if (READ_ONCE(fx->closing))
+			return 0;
+		schedule_timeout_idle(1);
+	}
+	return -ECANCELED;
 }
 
 long op_complete(struct job *job)

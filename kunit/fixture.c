@@ -168,6 +168,19 @@ struct ktpool *start_other(struct kunit *test, struct ktpool_config config)
 	return pool;
 }
 
+/* A second pool of one worker and no queue, which job @id occupies. */
+struct ktpool *start_other_full(struct kunit *test, struct ktpool_config config, int id)
+{
+	config.core_size = 1;
+	config.max_size = 1;
+	config.queue_capacity = KTPOOL_HANDOFF;
+	start_other(test, config);
+	gate(id);
+	KUNIT_ASSERT_TRUE(test, ktpool_queue(fx->other, task(id)));
+	AWAIT(test, starts(id));
+	return fx->other;
+}
+
 /* The main pool's figures as they are now. Only for the case's own thread. */
 const struct ktpool_stats *stats(void)
 {

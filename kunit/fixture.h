@@ -98,14 +98,22 @@ extern const struct ktpool_ops birth_ops;
 int fixture_init(struct kunit *test);
 void fixture_exit(struct kunit *test);
 
-#define KTPOOL_SUITE(subject, cases)			\
+/* Any further arguments set more fields of the suite. */
+#define KTPOOL_SUITE(subject, cases, ...)		\
 	static struct kunit_suite subject##_suite = {	\
 		.name = "ktpool_" #subject,		\
 		.init = fixture_init,			\
 		.exit = fixture_exit,			\
 		.test_cases = cases,			\
+		__VA_ARGS__				\
 	};						\
 	kunit_test_suite(subject##_suite)
+
+/* For a case that runs once for each of several steps. */
+struct step_param {
+	const char *name;
+	op_t step;
+};
 
 struct order_param {
 	const char *name;
@@ -141,6 +149,15 @@ void require(struct kunit *test, bool met, const char *file, int line, const cha
 /* Ends the case unless @cond comes true. Only for the case's own thread. */
 #define AWAIT(test, cond) require(test, eventually(cond), __FILE__, __LINE__, #cond)
 
+/* Repeats an attempt that a busy host can spoil, but that a fault spoils every time. */
+#define in_some_attempt(cond) ({					\
+	int __left = 5;							\
+									\
+	while (__left && !(cond))					\
+		__left--;						\
+	__left > 0;							\
+})
+
 /* Gives something that must not happen the time to. */
 static inline void linger(void)
 {
@@ -157,6 +174,7 @@ struct ktpool_config sized(unsigned int core, unsigned int max, unsigned int cap
 struct ktpool *start(struct kunit *test, struct ktpool_config config);
 struct ktpool *start_with(struct kunit *test, struct ktpool_config config, unsigned int flags);
 struct ktpool *start_policy(struct kunit *test, unsigned int capacity, enum ktpool_policy policy);
+struct ktpool *start_other_full(struct kunit *test, struct ktpool_config config, int id);
 struct ktpool *start_other(struct kunit *test, struct ktpool_config config);
 void stop(struct kunit *test);
 const struct ktpool_stats *stats(void);
@@ -243,6 +261,9 @@ void expect_future(struct kunit *test, int line, int id, enum ktpool_future_stat
 
 int near_cpu(void);
 int far_cpu(void);
+void need_two_cpus(struct kunit *test);
+void run_on(struct kunit *test, int cpu);
+struct actor *spawn_on(struct kunit *test, int cpu, op_t op, int id);
 struct actor *spawn(struct kunit *test, op_t op, int id);
 bool is_blocked(struct actor *actor);
 struct actor *spawn_blocked(struct kunit *test, op_t op, int id);
@@ -267,6 +288,10 @@ long op_shutdown_now(struct job *job);
 long op_destroy(struct job *job);
 long op_release(struct job *job);
 long op_join(struct job *job);
+long op_call_and_join_next(struct job *job);
+long op_invoke_next_two(struct job *job);
+long op_submit_and_flush_next(struct job *job);
+long op_wait_for_stop(struct job *job);
 long op_complete(struct job *job);
 long op_take_a_number(struct job *job);
 long op_count_sleeps(struct job *job);
