@@ -40,9 +40,8 @@ test_suspend() {
 	echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	echo devices >/sys/power/pm_test
 	step suspend_prepare "$(order "$1")" || exit
-	expect 'ktpool: duty: .*frozen'
 	check "$1: the system suspends and resumes" sh -c 'echo freeze >/sys/power/state'
-	check "$1: a freezable pool starts nothing until the thaw" step suspend_check
+	check "$1: a freezable pool starts only what the suspend waits for" step suspend_check
 }
 
 test_hotplug() {
@@ -72,6 +71,24 @@ test_isolation() {
 	check "$1: unless their mask names it" step runs_within 4
 }
 
+# with_sysctl NAME VALUE COMMAND...: run it while kernel.NAME has that value.
+with_sysctl() {
+	local file="/proc/sys/kernel/$1" old status
+
+	old=$(cat "$file") && echo "$2" >"$file" || return
+	shift 2
+	"$@"
+	status=$?
+	echo "$old" >"$file"
+	return $status
+}
+
+is_never_hung() {
+	before=$(cat /proc/sys/kernel/hung_task_warnings)
+	with_sysctl hung_task_timeout_secs 1 step wait_long 2500 &&
+		[ "$(cat /proc/sys/kernel/hung_task_warnings)" = "$before" ]
+}
+
 for name in fifo local; do
 	[ ! -d $FAILSLAB ] || test_reclaim $name
 	[ ! -e /sys/power/pm_test ] || test_suspend $name
@@ -81,6 +98,10 @@ done
 [ -d $FAILSLAB ] || echo "ok - # SKIP reclaim: this kernel has no failslab"
 [ -e /sys/power/pm_test ] || echo "ok - # SKIP suspend: this kernel has no pm_test"
 [ -e $CPU1 ] || echo "ok - # SKIP CPU masks: this kernel has one CPU"
+
+check "a wait for a deadline or a promise is not a hung task" is_never_hung
+check "a destroy that can get no thread runs the queue itself" \
+	with_sysctl threads-max 1 step destroy_without_threads
 
 step hold_realtime || exit
 check "real-time workers are SCHED_FIFO at the kernel's default" step runs_at 50

@@ -22,12 +22,13 @@ if has_lockdep; then
 	expect 'ODEBUG: free active.*ktpool'
 	check "debugobjects sees a pending task freed" step free_pending
 	expect 'ODEBUG: .* active.*ktpool'
-	expect '__ktpool_task_init\+0x'
+	expect '__ktpool_init_task\+0x'
 	check "debugobjects sees a pending task initialised" step init_pending
 else
 	echo "ok - # SKIP this kernel has no lockdep or debugobjects"
 fi
 leak 3 "interrupts off"
+leak 4 "bottom halves off"
 
 step forget 200 || exit
 expect 'ktpool: forgotten: ktpool_duties unloaded without destroying it'
@@ -50,5 +51,9 @@ for how in "a thread exit" "an oops"; do
 		check "after $how, ${case#*:}" step "kill_${case%%:*}" $oops
 	done
 	oops=1
+done
+for case in "caller:a task that its submitter runs" "drop:a drop"; do
+	check "a thread that exits in ${case#*:} harms no other thread, nor its pool" \
+		step "exit_in_${case%%:*}"
 done
 check "the modules unload" unload

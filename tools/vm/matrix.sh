@@ -7,6 +7,8 @@
 # shellcheck source=tools/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
 
+EVERYWHERE=(kunit samples reload sysfs diagnostics duties misuse torture)
+
 # cross_build ARCH: any warning fails it, and so does a symbol that is missing.
 cross_build() {
 	local kernel dirs
@@ -23,7 +25,8 @@ check_kernel() {
 	debug)		KERNEL='' tools/vm/test.sh ;;
 	slow)		KERNEL='' tools/vm/test.sh tests/slow/*.sh ;;
 	arm64 | i386)	cross_build "$1" ;;
-	*)		KERNEL=$1 tools/vm/test.sh kunit samples reload sysfs diagnostics duties misuse torture ;;
+	stock-*)	KERNEL=$1 tools/vm/test.sh "${EVERYWHERE[@]}" server ;;
+	*)		KERNEL=$1 tools/vm/test.sh "${EVERYWHERE[@]}" ;;
 	esac
 }
 

@@ -95,7 +95,7 @@ static void step_init_pending(unsigned int unused)
 	kfree(task);
 }
 
-enum leak { LEAK_MUTEX, LEAK_PREEMPTION, LEAK_RCU, LEAK_IRQS };
+enum leak { LEAK_MUTEX, LEAK_PREEMPTION, LEAK_RCU, LEAK_IRQS, LEAK_BH };
 
 static enum leak leak;
 
@@ -107,8 +107,19 @@ static void leaky_task(struct ktpool_task *task)
 		preempt_disable();
 	else if (leak == LEAK_RCU)
 		rcu_read_lock();
-	else
+	else if (leak == LEAK_IRQS)
 		local_irq_disable();
+	else
+		local_bh_disable();
+}
+
+static bool is_migration_off(void)
+{
+#ifdef CONFIG_SMP
+	return current->migration_disabled;
+#else
+	return false;
+#endif
 }
 
 /* The worker goes on, and may sleep again. */
@@ -117,6 +128,7 @@ static void tidy_task(struct ktpool_task *task)
 	if (leak == LEAK_MUTEX)
 		mutex_unlock(&client_lock);
 	verify(!preempt_count() && !irqs_disabled() && !rcu_preempt_depth());
+	verify(!softirq_count() && !is_migration_off());
 	count_run(task);
 }
 

@@ -63,6 +63,7 @@ static void step_runs_within(unsigned int bits)
 		verify(!smp_call_function_single(cpu, submit_from_here, check_placement, true));
 		eventually(atomic_read(&runs) == BACKLOG);
 	}
+	ktpool_flush(held);
 }
 
 static void arm_from_here(void *unused)

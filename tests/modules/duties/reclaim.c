@@ -1,11 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0
-/* A KTPOOL_MEM_RECLAIM pool makes progress while nothing can be allocated. */
+/* Progress while nothing can be allocated, or no thread can be created. */
 #include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "duties.h"
 
 #define NR_TASKS	1000
+
+static struct ktpool_task tasks[NR_TASKS];
 
 /* Tuned so that any other pool would have no worker left. */
 static void step_reclaim_prepare(unsigned int order)
@@ -48,7 +50,6 @@ static void fail_my_allocations(bool fail)
 /* The script has made every other thread's allocations fail. */
 static void step_reclaim_run(unsigned int unused)
 {
-	static struct ktpool_task tasks[NR_TASKS];
 	unsigned int i;
 
 	fail_my_allocations(true);
@@ -63,5 +64,27 @@ static void step_reclaim_run(unsigned int unused)
 	fail_my_allocations(false);
 }
 
+static void run_in_order(struct ktpool_task *task)
+{
+	verify(task == &tasks[atomic_fetch_inc(&runs)]);
+}
+
+/* The script lets no thread be created. */
+static void step_destroy_without_threads(unsigned int unused)
+{
+	unsigned int i;
+
+	if (!hold(ktpool_single()))
+		return;
+	for (i = 0; i < NR_TASKS; i++) {
+		ktpool_task_init(&tasks[i], run_in_order, count_drop);
+		verify(ktpool_queue(held, &tasks[i]));
+	}
+	eventually(held_stats().spawn_failures);
+	step_release(0);
+	verify(atomic_read(&runs) == NR_TASKS && !atomic_read(&drops));
+}
+
+STEP(destroy_without_threads);
 STEP(reclaim_prepare);
 STEP(reclaim_run);

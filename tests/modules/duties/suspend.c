@@ -74,9 +74,12 @@ static int witness_suspend(struct device *dev)
 	verify(ktpool_future_join(future) == 42);
 	ktpool_future_put(future);
 
-	ktpool_flush(held);	/* warns and returns */
 	msleep(200);
 	verify(!atomic_read(&runs));
+	verify(atomic_read(&links) == links_before);
+
+	ktpool_flush_task(held, &queued);
+	verify(atomic_read(&runs) == 1);
 	verify(atomic_read(&links) == links_before);
 	suspends++;
 	return 0;
