@@ -4,6 +4,9 @@
 #include <linux/workqueue.h>
 
 #include "machine.h"
+#include "sweep.h"
+
+#define ROUNDS 8
 
 static void count_run(struct ktpool_task *task)
 {
@@ -27,11 +30,19 @@ static void task_and_timer_may_live_on_the_stack(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, kernel_warnings(test), warnings);
 }
 
-static op_t reclaim_step;
+/* The workqueue and lockdep only judge a wait for a work item that has not yet ended. */
+static void outrun_work_items(op_t step)
+{
+	sched_set_fifo_low(current);
+	step(job(2));
+	sched_set_normal(current, 0);
+}
 
 static void take_reclaim_step(struct work_struct *work)
 {
-	reclaim_step(job(2));
+	const struct step_param *param = fx->test->param_value;
+
+	outrun_work_items(param->step);
 }
 
 static const struct step_param reclaim_waits[] = {
@@ -48,17 +59,17 @@ KUNIT_ARRAY_PARAM_DESC(reclaim_wait, reclaim_waits, name);
 static void reclaim_work_may_wait_for_a_reclaim_pool(struct kunit *test)
 {
 	static DECLARE_WORK(work, take_reclaim_step);
-	const struct step_param *param = test->param_value;
 	long warnings = kernel_warnings(test);
 	struct workqueue_struct *queue;
 
-	start_with(test, ktpool_fixed(2), KTPOOL_MEM_RECLAIM);
-	enqueue(test, 1, 2);
-	queue = alloc_ordered_workqueue("ktpool_kunit", WQ_MEM_RECLAIM);
-	KUNIT_ASSERT_NOT_NULL(test, queue);
-	reclaim_step = param->step;
-	queue_work(queue, &work);
-	destroy_workqueue(queue);
+	for (int round = 0; round < scaled(ROUNDS); round++) {
+		start_with(test, ktpool_fixed(1), KTPOOL_MEM_RECLAIM);
+		enqueue(test, 1, 2);
+		queue = alloc_ordered_workqueue("ktpool_kunit", WQ_MEM_RECLAIM);
+		KUNIT_ASSERT_NOT_NULL(test, queue);
+		queue_work(queue, &work);
+		destroy_workqueue(queue);
+	}
 	KUNIT_EXPECT_EQ(test, kernel_warnings(test), warnings);
 }
 
@@ -70,12 +81,12 @@ static long destroy_other(struct job *unused)
 
 static void destroy_other_when_terminated(struct ktpool *pool)
 {
-	destroy_other(NULL);
+	outrun_work_items(destroy_other);
 }
 
 static void destroy_other_when_stopped(struct ktpool *pool, void *worker_data)
 {
-	destroy_other(NULL);
+	outrun_work_items(destroy_other);
 }
 
 /* Lockdep switches itself off with its first report. */
@@ -99,8 +110,8 @@ static void terminated_hook_may_destroy_another_pool(struct kunit *test)
 {
 	static const struct ktpool_ops ops = { .terminated = destroy_other_when_terminated };
 
-	expect_chained_destroy(test, &ops, 0);
-	expect_chained_destroy(test, &ops, 1);
+	for (int round = 0; round < scaled(ROUNDS); round++)
+		expect_chained_destroy(test, &ops, round % 2);
 }
 
 static void worker_stop_hook_may_destroy_another_pool(struct kunit *test)

@@ -195,9 +195,10 @@ static void refusal_elsewhere_does_not_hide_a_run(struct kunit *test)
 
 static void stay_while_held(struct ktpool_task *task)
 {
+	struct job *keeper = job(ktpool_current() == fx->pool);
+
 	atomic_inc(&fx->count);
-	wait_event_idle(fx->gates, READ_ONCE(job(ktpool_current() == fx->pool)->permits) ||
-				   READ_ONCE(fx->closing));
+	wait_event_idle(fx->gates, READ_ONCE(keeper->permits) || READ_ONCE(fx->closing));
 	atomic_dec(&fx->count);
 }
 

@@ -229,6 +229,8 @@ void fixture_exit(struct kunit *test)
 	if (!fx)
 		return;
 
+	if (test->status == KUNIT_FAILURE && *fx->context)
+		kunit_err(test, "at %s\n", fx->context);
 	WRITE_ONCE(fx->closing, true);
 	wake_up_all(&fx->gates);
 	for (int i = 0; i < NR_JOBS; i++)

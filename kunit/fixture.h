@@ -89,6 +89,7 @@ struct fixture {
 	struct task_struct *workers[NR_THREADS];
 
 	atomic_t count;			/* for the case to use */
+	char context[32];		/* logged if the case fails */
 };
 
 extern struct fixture *fx;

@@ -137,8 +137,8 @@ static long timers_fall_due(struct job *unused)
 {
 	local_irq_disable();
 	for (int i = 0; i < CROWD; i++)
-		ktpool_schedule(fx->pool, make_timer(&crowd[i]), ktpool_us(500));
-	udelay(500);
+		ktpool_schedule(fx->pool, make_timer(&crowd[i]), ktpool_ms(1));
+	mdelay(1);
 	local_irq_enable();
 	return 0;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* A frozen pool holds back every task but those that something in the suspend's way needs. */
 #include <linux/freezer.h>
+#include <linux/suspend.h>
 
 #include "suspend.h"
 
@@ -324,8 +325,10 @@ static void expect_suspend_to_wait(struct kunit *test, enum ktpool_policy policy
 	AWAIT(test, atomic_read(&job(2)->inside));
 	begin_suspend(test);
 	release(1);
-	msleep(200);
-	KUNIT_EXPECT_FALSE(test, is_suspended());
+	AWAIT(test, runs(1));
+	linger();
+	/* The kernel sets this as soon as the freezing is over. */
+	KUNIT_EXPECT_EQ(test, READ_ONCE(pm_suspend_target_state), PM_SUSPEND_ON);
 	release_all();
 	AWAIT(test, is_suspended());
 	resume(test);

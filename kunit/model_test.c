@@ -4,35 +4,22 @@
  * shutdown. Every job is gated, so after each step the pool comes to rest, and
  * must then look like the model.
  */
-#include <linux/hash.h>
-#include <linux/prandom.h>
-
-#include "sweep.h"
+#include "dice.h"
 
 #define POOLS	12
 #define STEPS	60
 #define JOBS	12
 
-static unsigned int seed = 1;
-module_param(seed, uint, 0444);
-MODULE_PARM_DESC(seed, "of the first pool that is compared with the model");
-
 struct model {
-	struct rnd_state rnd;
 	struct ktpool_config config;
 	enum ktpool_state state;
 	struct ktpool_stats stats;
 	int queue[JOBS];		/* oldest first; stats.queued long */
 	struct {
-		bool waiting, running;
+		bool waiting, running, bound;
 		int priority, starts, drops;
 	} jobs[JOBS];
 };
-
-static unsigned int pick(struct model *m, unsigned int n)
-{
-	return prandom_u32_state(&m->rnd) % n;
-}
 
 static void model_push(struct model *m, int id)
 {
@@ -92,6 +79,8 @@ static int model_reject(struct model *m, int id)
 	m->stats.rejected++;
 	switch (m->config.policy) {
 	case KTPOOL_CALLER_RUNS:
+		if (m->jobs[id].bound)
+			return -EAGAIN;
 		m->jobs[id].starts++;
 		m->stats.caller_ran++;
 		m->stats.completed++;
@@ -154,12 +143,15 @@ static bool step_submit(struct model *m, int id)
 	if (m->jobs[id].running)
 		return true;
 	if (!m->jobs[id].waiting) {
-		m->jobs[id].priority = pick(m, 3);
+		m->jobs[id].priority = pick(3);
+		m->jobs[id].bound = m->config.order == KTPOOL_LOCAL && !pick(3);
 		ktpool_task_set_priority(task(id), m->jobs[id].priority);
 		gate(id);
 	}
 	want = model_submit(m, id);
 	m->stats.accepted += !want;
+	if (m->jobs[id].bound)
+		return ktpool_execute_on(fx->pool, near_cpu(), task(id), gfp) == want;
 	return ktpool_execute(fx->pool, task(id), gfp) == want;
 }
 
@@ -173,7 +165,9 @@ static bool step_finish(struct model *m, int id)
 	m->stats.active--;
 	m->stats.completed++;
 	release(id);
-	return eventually(runs(id) == starts(id)) && job(id)->stopped == (m->state == KTPOOL_STOP);
+	return eventually(runs(id) == starts(id)) &&
+	       job(id)->stopped == (m->state == KTPOOL_STOP) &&
+	       (!m->jobs[id].bound || job(id)->cpu == near_cpu());
 }
 
 static bool step_cancel(struct model *m, int id)
@@ -184,7 +178,7 @@ static bool step_cancel(struct model *m, int id)
 		if (m->queue[i] == id)
 			model_remove(m, i);
 	m->stats.cancelled += waiting;
-	return ktpool_cancel(fx->pool, task(id)) == waiting;
+	return ktpool_cancel(pick(2) ? fx->pool : NULL, task(id)) == waiting;
 }
 
 static bool step_shutdown(struct model *m, int id)
@@ -206,8 +200,8 @@ static bool step_shutdown_now(struct model *m, int id)
 
 static bool take_step(struct model *m, bool may_shut_down)
 {
-	unsigned int roll = pick(m, may_shut_down ? 24 : 20);
-	int id = pick(m, JOBS);
+	unsigned int roll = pick(may_shut_down ? 24 : 20);
+	int id = pick(JOBS);
 
 	if (roll < 13)
 		return step_submit(m, id);
@@ -239,26 +233,25 @@ static int refuse(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 	return -ENOSPC;
 }
 
-static void model_init(struct model *m, unsigned int pool_seed)
+static void model_init(struct model *m)
 {
 	static const unsigned int capacities[] = { KTPOOL_HANDOFF, 1, 2, 3, 4, KTPOOL_UNBOUNDED };
 	static const struct ktpool_ops ops = { .rejected = refuse };
 	unsigned int max;
 
 	memset(m, 0, sizeof(*m));
-	prandom_seed_state(&m->rnd, (u64)pool_seed * GOLDEN_RATIO_64 + fx->order);
-	max = 1 + pick(m, 4);
-	m->config = sized(pick(m, max + 1), max, 0);
-	m->config.queue_capacity = capacities[pick(m, ARRAY_SIZE(capacities))];
-	m->config.policy = pool_seed % (KTPOOL_CUSTOM + 1);
-	m->config.flags = pick(m, 4) ? 0 : KTPOOL_EAGER;
+	max = 1 + pick(4);
+	m->config = sized(pick(max + 1), max, 0);
+	m->config.queue_capacity = capacities[pick(ARRAY_SIZE(capacities))];
+	m->config.policy = program % (KTPOOL_CUSTOM + 1);
+	m->config.flags = pick(4) ? 0 : KTPOOL_EAGER;
 	m->config.keep_alive_ms = UINT_MAX;
 	m->config.ops = &ops;
 }
 
-static void compare(struct kunit *test, struct model *m, unsigned int pool_seed)
+static void compare(struct kunit *test, struct model *m)
 {
-	model_init(m, pool_seed);
+	model_init(m);
 	start(test, m->config);
 	for (int step = 0; step < STEPS; step++) {
 		bool alike = take_step(m, step >= STEPS * 3 / 4);
@@ -266,8 +259,8 @@ static void compare(struct kunit *test, struct model *m, unsigned int pool_seed)
 		model_settle(m);
 		if (alike && eventually(pool_matches(m)))
 			continue;
-		kunit_err(test, "seed %u, step %d: the model has workers %u, active %u, queued %u\n",
-			  pool_seed, step, m->stats.pool_size, m->stats.active, m->stats.queued);
+		kunit_err(test, "step %d: the model has workers %u, active %u, queued %u\n",
+			  step, m->stats.pool_size, m->stats.active, m->stats.queued);
 		require(test, false, __FILE__, __LINE__, alike ? "that state" : "its answer");
 	}
 	finish();
@@ -279,8 +272,8 @@ static void pool_behaves_like_the_model(struct kunit *test)
 	struct model *m = kunit_kmalloc(test, sizeof(*m), GFP_KERNEL);
 
 	KUNIT_ASSERT_NOT_NULL(test, m);
-	for (unsigned int n = 0; n < scaled(POOLS); n++)
-		compare(test, m, seed + n);
+	for_each_program(test, POOLS)
+		compare(test, m);
 }
 
 static struct kunit_case cases[] = {

@@ -25,8 +25,9 @@ static int take_steps(struct device *dev)
 {
 	WRITE_ONCE(suspender.arrived, true);
 	for (;;) {
-		wait_event_idle(fx->gates, next_step() || READ_ONCE(suspender.dismissed) ||
-					   READ_ONCE(fx->closing));
+		wait_event_idle(fx->gates,
+				next_step() || READ_ONCE(suspender.dismissed) ||
+				READ_ONCE(fx->closing));
 		if (!next_step())
 			return 0;
 		suspender.result = suspender.op(suspender.job);
@@ -86,8 +87,7 @@ void begin_suspend(struct kunit *test)
 
 	memset(&suspender, 0, sizeof(suspender));
 	suspender.actor = spawn(test, suspend_system, 0);
-	AWAIT(test, is_suspended() ||
-		    file_says("/sys/kernel/ktpool/kunit/limited_by", "frozen"));
+	AWAIT(test, is_suspended() || file_says("/sys/kernel/ktpool/kunit/limited_by", "frozen"));
 }
 
 bool is_suspended(void)
