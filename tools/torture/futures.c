@@ -126,14 +126,36 @@ void move_forget(void)
 		ktpool_future_put(future);
 }
 
+static long pass_on(long value, void *unused)
+{
+	return value;
+}
+
+/* Waits for @inner by a stage, an "all" or an "any". */
+static void join_indirectly(struct ktpool_future *inner, struct ktpool *pool)
+{
+	struct ktpool_future *outer;
+
+	if (one_in(2))
+		outer = ktpool_future_handle(inner, pool, pass_on, NULL, GFP_KERNEL);
+	else
+		outer = (one_in(2) ? ktpool_future_all : ktpool_future_any)(&inner, 1, GFP_KERNEL);
+	if (made(outer) && ktpool_future_join(outer) != -EDEADLK)
+		verify(ktpool_future_state(inner) != KTPOOL_FUTURE_PENDING);
+	ktpool_future_put(outer);
+}
+
 /* The classic deadlock: wait for a future that is queued behind the waiter. */
 static long nested_fn(void *pool)
 {
 	struct call call = new_call();
 	struct ktpool_future *inner = ktpool_submit(pool, call_fn, &call, GFP_KERNEL);
 
-	if (made(inner))
-		reach(deadlock_broken, join_and_put(inner, &call) == -EDEADLK);
+	if (!made(inner))
+		return 0;
+	if (one_in(2))
+		join_indirectly(inner, pool);
+	reach(deadlock_broken, join_and_put(inner, &call) == -EDEADLK);
 	return 0;
 }
 
@@ -143,10 +165,8 @@ void move_nested(void)
 	struct ktpool_future *outer;
 	long result;
 
-	stay_awake();
 	outer = ktpool_submit(pool, nested_fn, pool, GFP_KERNEL);
 	result = ktpool_future_join(outer);
-	allow_suspend();
 	verify(!result || refused(result));
 	ktpool_future_put(outer);
 }
@@ -234,7 +254,13 @@ void move_stages(void)
 	}
 }
 
-void move_invoke(void)
+/* An ordered pool refuses the calls of its own task's batch. */
+static bool call_refused(long result)
+{
+	return refused(result) || (result == -EDEADLK && ktpool_current());
+}
+
+static long invoke(void *pool)
 {
 	struct ktpool_duration timeout = one_in(2) ? soon() : KTPOOL_FOREVER;
 	struct ktpool_call batch[BATCH];
@@ -246,19 +272,42 @@ void move_invoke(void)
 		calls[i] = new_call();
 		batch[i] = (struct ktpool_call){ .fn = call_fn, .arg = &calls[i] };
 	}
-	answer = (all ? ktpool_invoke_all : ktpool_invoke_any)(any_subject()->pool, batch, BATCH,
-							       timeout);
+	answer = (all ? ktpool_invoke_all : ktpool_invoke_any)(pool, batch, BATCH, timeout);
 	for (i = 0; i < BATCH; i++)
 		ran += audit_call(&calls[i], batch[i].result);
 	reach(batch_timed_out, answer == -ETIMEDOUT);
-	if (answer < 0)
-		verify(answer == -ETIMEDOUT || (!all && answer == -EIO) || refused(answer));
+	reach(batch_stopped, answer == -EINTR);
+	if (answer == -EINTR)
+		verify(ktpool_should_stop());
+	else if (answer < 0)
+		verify(answer == -ETIMEDOUT || (!all && answer == -EIO) || call_refused(answer));
 	else if (!all)
 		verify(answer < BATCH && atomic_read(&calls[answer].returned) &&
 		       batch[answer].result >= 0);
 	else if (ran < BATCH)
 		for (i = 0; i < BATCH; i++)
-			verify(atomic_read(&calls[i].started) || refused(batch[i].result));
+			verify(atomic_read(&calls[i].started) || call_refused(batch[i].result));
+	return 0;
+}
+
+void move_invoke(void)
+{
+	invoke(any_subject()->pool);
+}
+
+/* A task makes a batch on its own pool or on the last one, and may be stopped meanwhile. */
+void move_nested_invoke(void)
+{
+	struct ktpool *pool = any_subject()->pool;
+	struct ktpool *target = one_in(2) ? pool : subjects[NR_SUBJECTS - 1].pool;
+	struct ktpool_future *outer = ktpool_submit(pool, invoke, target, GFP_KERNEL);
+	long result;
+
+	if (one_in(2) && ktpool_future_wait(outer, soon()))
+		ktpool_future_cancel(outer, true);
+	result = ktpool_future_join(outer);
+	verify(!result || result == -ECANCELED || refused(result));
+	ktpool_future_put(outer);
 }
 
 static long mark_range(unsigned long from, unsigned long to, void *marks)

@@ -13,7 +13,7 @@ OVERTIME=150
 PARAMETERS=/sys/module/ktpool_torture/parameters
 FAILSLAB=/sys/kernel/debug/failslab
 CPUS=/sys/devices/system/cpu
-dice=$seed loads=0 rounds=0
+dice=$seed loads=0 rounds=0 epoch=0
 : >/tmp/counts
 
 # roll SIDES: set $n to a number below SIDES.
@@ -69,7 +69,7 @@ do_sysfs() {
 do_debugfs() {
 	for pool in /sys/kernel/debug/ktpool/*; do
 		cat "$pool"/* >/dev/null
-		echo 0 >"$pool/latency"
+		echo 1 >"/sys/kernel/ktpool/${pool##*/}/reset_latency"
 	done 2>/dev/null
 	return 0
 }
@@ -151,7 +151,10 @@ disturb() {
 	await_round
 	read -r failures <$PARAMETERS/failures
 	[ "$failures" = 0 ] || give_up "a check in the module failed"
+	epoch=$((epoch + 2))
+	echo $((epoch - 1)) >$PARAMETERS/epoch
 	"do_$1" || give_up "$1 failed"
+	echo $epoch >$PARAMETERS/epoch
 	echo "script_$1 1" >>/tmp/counts
 }
 

@@ -54,6 +54,8 @@ static void enter(struct item *item)
 	/* A roamer may run in both pools at once. */
 	verify(atomic_inc_return(&item->busy) == 1 || item->kind == ITEM_ROAMER);
 	verify(in_task() && !irqs_disabled());
+	if (item->kind != ITEM_ROAMER && (item->home->config.flags & KTPOOL_MEM_RECLAIM))
+		verify(current->flags & PF_MEMALLOC_NOIO);
 }
 
 static void leave(struct item *item)
@@ -75,7 +77,16 @@ static void check_stop_request(void)
 		verify(ktpool_state(pool) == KTPOOL_STOP);
 }
 
-static void item_run(struct ktpool_task *task)
+/* The script may take the CPU away, or out of the pool's mask. */
+static void check_cpu(struct item *item)
+{
+	bool there = raw_smp_processor_id() == item->cpu;
+
+	if (item->cpu >= 0 && verify(there || item->epoch != READ_ONCE(epoch)))
+		reach(ran_on_its_cpu, there);
+}
+
+void item_run(struct ktpool_task *task)
 {
 	struct item *item = item_of(task);
 
@@ -83,7 +94,9 @@ static void item_run(struct ktpool_task *task)
 	verify(!item->not_before || ktime_get() >= item->not_before);
 	if (item->kind == ITEM_PROBE)
 		item->start_number = atomic_inc_return(&starts);
+	check_cpu(item);
 	linger();
+	check_cpu(item);
 	check_stop_request();
 	leave(item);
 	if (item->kind != ITEM_SERIES)
@@ -100,7 +113,7 @@ static void count_policy_drop(struct subject *subject)
 	reach(evicted, subject->config.policy == KTPOOL_DISCARD_OLDEST);
 }
 
-static void item_drop(struct ktpool_task *task, int reason)
+void item_drop(struct ktpool_task *task, int reason)
 {
 	struct item *item = item_of(task);
 
@@ -117,17 +130,25 @@ static void item_drop(struct ktpool_task *task, int reason)
 
 static void item_init(struct item *item, enum item_kind kind, struct subject *home)
 {
-	*item = (struct item){ .kind = kind, .home = home };
-	if (kind == ITEM_TASK || kind == ITEM_ROAMER)
+	*item = (struct item){ .kind = kind, .home = home, .cpu = -1 };
+	if (kind == ITEM_TASK || kind == ITEM_ROAMER) {
 		ktpool_task_init(task_of(item), item_run, item_drop);
-	else
+	} else {
 		ktpool_timer_init(&item->timer, item_run, kind == ITEM_SILENT ? NULL : item_drop);
+		if (one_in(3))
+			ktpool_timer_set_slack(&item->timer, any_slack());
+	}
 	ktpool_task_set_priority(task_of(item), (int)roll(5) - 2);
+}
+
+struct item *item_first(enum item_kind kind)
+{
+	return &shared[kind * ITEMS_PER_KIND];
 }
 
 struct item *item_shared(enum item_kind kind)
 {
-	return &shared[kind * ITEMS_PER_KIND + roll(ITEMS_PER_KIND)];
+	return item_first(kind) + roll(ITEMS_PER_KIND);
 }
 
 struct item *item_new(enum item_kind kind, struct subject *home, gfp_t gfp)

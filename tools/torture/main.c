@@ -27,6 +27,10 @@ unsigned int failures;
 module_param(failures, uint, 0444);
 MODULE_PARM_DESC(failures, "Output: 1 once a check has failed");
 
+unsigned int epoch;
+module_param(epoch, uint, 0644);
+MODULE_PARM_DESC(epoch, "Odd while CPUs or their masks may be changing");
+
 atomic_long_t path_counts[NR_PATHS];
 
 static int paths_get(char *buffer, const struct kernel_param *param)
@@ -90,19 +94,24 @@ static const struct move {
 	{ move_schedule,		HARDIRQ, 10 },
 	{ move_series,			HARDIRQ, 2 },
 	{ move_cancel,			HARDIRQ, 15 },
+	{ move_shared_on,		HARDIRQ, 15 },
+	{ move_static,			HARDIRQ, 3 },
 	{ move_complete,		HARDIRQ, 10 },
 	{ move_loose,			SOFTIRQ, 30 },
+	{ move_loose_on,		SOFTIRQ, 15 },
 	{ move_execute_many,		SOFTIRQ, 10 },
 	{ move_forget,			SOFTIRQ, 4 },
 	{ move_execute_sleeping,	THREAD, 30 },
 	{ move_disable,			THREAD, 4 },
 	{ move_cancel_and_free,		THREAD, 4 },
+	{ move_unbind,			THREAD, 1 },
 	{ move_flush_task,		THREAD, 3 },
 	{ move_flush_pool,		THREAD, 1 },
 	{ move_future,			THREAD, 4 },
 	{ move_nested,			THREAD, 1 },
 	{ move_stages,			THREAD, 2 },
 	{ move_invoke,			THREAD, 1 },
+	{ move_nested_invoke,		THREAD, 2 },
 	{ move_parallel_for,		THREAD, 1 },
 	{ move_tune,			THREAD, 1 },
 };

@@ -102,6 +102,7 @@ static void plan_config(struct ktpool_config *config)
 	config->policy = plan(NR_POLICIES);
 	config->allowed_policies = BIT(NR_POLICIES) - 1;
 	config->flags = plan_flags();
+	config->rt_priority = plan(24) ? 0 : 1 + plan(3);
 	if (config->max_size == 1 && config->order == KTPOOL_FIFO &&
 	    config->policy != KTPOOL_CALLER_RUNS) {
 		config->flags |= KTPOOL_ORDERED;
@@ -143,10 +144,8 @@ void pools_create(void)
 {
 	struct subject *subject;
 
-	stay_awake();
 	for (subject = subjects; subject < subjects + NR_SUBJECTS; subject++)
 		create(subject);
-	allow_suspend();
 	ledger_reset();
 }
 
@@ -300,7 +299,6 @@ static void count_paths(struct subject *subject)
 
 static void destroy(struct subject *subject)
 {
-	stay_awake();
 	if (subject->stopped && plan(2)) {
 		verify(!ktpool_await_termination(subject->pool, KTPOOL_FOREVER));
 		verify(ktpool_state(subject->pool) == KTPOOL_TERMINATED);
@@ -308,7 +306,6 @@ static void destroy(struct subject *subject)
 	}
 	count_paths(subject);
 	ktpool_destroy(subject->pool);
-	allow_suspend();
 
 	verify(!atomic_read(&subject->workers));
 	verify(atomic_read(&subject->terminations) == 1);

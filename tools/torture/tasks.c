@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Moves with tasks and timers. */
+#include <linux/device.h>
 #include <linux/slab.h>
 
 #include "torture.h"
@@ -87,8 +88,32 @@ void move_cancel(void)
 {
 	struct item *item = item_shared(roll(NR_SHARED_KINDS));
 
-	/* Half the time, this names the wrong pool. */
-	item_cancelled(item, ktpool_cancel(any_subject()->pool, task_of(item)));
+	item_cancelled(item, ktpool_cancel(any_name(), task_of(item)));
+}
+
+/* It outlives every pool, and shares a roamer's page of the ledger. */
+static void static_run(struct ktpool_task *task)
+{
+	reach(static_timer_ran, 1);
+	item_run(task_of(item_first(ITEM_ROAMER)));
+}
+
+static void static_drop(struct ktpool_task *task, int reason)
+{
+	item_drop(task_of(item_first(ITEM_ROAMER)), reason);
+}
+
+void move_static(void)
+{
+	static DEFINE_KTPOOL_TIMER(timer, static_run, static_drop);
+	struct item *page = item_first(ITEM_ROAMER);
+
+	if (one_in(4))
+		ktpool_timer_set_slack(&timer, any_slack());
+	if (one_in(4))
+		item_cancelled(page, ktpool_cancel(any_name(), &timer.task));
+	else
+		ledger_submit(page, ktpool_reschedule(any_subject()->pool, &timer, soon()));
 }
 
 static void schedule_checked(struct item *item)
@@ -119,15 +144,15 @@ void move_disable(void)
 	struct ktpool *pool = item_pool(item);
 
 	if (item->kind == ITEM_ROAMER) {
-		item_cancelled(item, ktpool_cancel_sync(pool, task_of(item)));
+		item_cancelled(item, ktpool_cancel_sync(any_name(), task_of(item)));
 		return;
 	}
-	item_cancelled(item, ktpool_disable_sync(pool, task_of(item)));
+	item_cancelled(item, ktpool_disable_sync(any_name(), task_of(item)));
 	linger();
 	verify(item_execute(item, pool, GFP_KERNEL) < 0);
 	verify(!atomic_read(&item->busy));
 	verify(!ktpool_task_pending(task_of(item)));
-	ktpool_enable(pool, task_of(item));
+	ktpool_enable(any_name(), task_of(item));
 }
 
 static void free_probe(struct item *probe)
@@ -136,12 +161,13 @@ static void free_probe(struct item *probe)
 		kfree(probe);
 }
 
-void move_cancel_and_free(void)
+/* A probe that submits itself for ever, or NULL. */
+static struct item *start_chain(void)
 {
 	struct item *probe = item_new(ITEM_PROBE, any_subject(), GFP_KERNEL);
 
 	if (!probe)
-		return;
+		return NULL;
 	atomic_set(&probe->encores, INT_MAX);
 	if (one_in(2))
 		schedule_checked(probe);
@@ -149,8 +175,44 @@ void move_cancel_and_free(void)
 		item_execute(probe, probe->home->pool, GFP_KERNEL);
 	linger();
 	linger();
+	return probe;
+}
+
+void move_cancel_and_free(void)
+{
+	struct item *probe = start_chain();
+
+	if (!probe)
+		return;
 	reach(cancel_met_run, atomic_read(&probe->busy));
-	item_cancelled(probe, ktpool_cancel_sync(probe->home->pool, task_of(probe)));
+	item_cancelled(probe, ktpool_cancel_sync(any_name(), task_of(probe)));
+	free_probe(probe);
+}
+
+static void free_device(struct device *dev)
+{
+	kfree(dev);
+}
+
+/* Devres does not tell whether it removed a run, so the ledger's balance must. */
+void move_unbind(void)
+{
+	struct device *dev = kzalloc(sizeof(*dev), GFP_KERNEL | __GFP_NOWARN);
+	struct item *probe;
+
+	if (!dev)
+		return;
+	device_initialize(dev);
+	dev->release = free_device;
+	probe = start_chain();
+	if (probe)
+		verify(devm_ktpool_autocancel(dev, task_of(probe)) != -EINVAL);
+	put_device(dev);
+	if (!probe)
+		return;
+	verify(item_execute(probe, probe->home->pool, GFP_KERNEL) < 0);
+	reach(cancelled_at_unbind, atomic_read(&probe->owed));
+	item_cancelled(probe, atomic_read(&probe->owed));
 	free_probe(probe);
 }
 
@@ -168,13 +230,11 @@ void move_flush_task(void)
 	else
 		item_execute(probe, pool, GFP_KERNEL);
 	linger();
-	stay_awake();
 	reach(flush_waited, atomic_read(&probe->owed));
 	if (timer)
-		ktpool_flush_timer(pool, &probe->timer);
+		ktpool_flush_timer(any_name(), &probe->timer);
 	else
-		ktpool_flush_task(pool, task_of(probe));
-	allow_suspend();
+		ktpool_flush_task(any_name(), task_of(probe));
 	free_probe(probe);
 }
 
@@ -193,12 +253,10 @@ void move_flush_pool(void)
 		atomic_set(&probes[n]->encores, drain ? roll(4) : 0);
 		item_execute(probes[n], subject->pool, GFP_KERNEL);
 	}
-	stay_awake();
 	if (drain)
 		ktpool_drain(subject->pool);
 	else
 		ktpool_flush(subject->pool);
-	allow_suspend();
 	for (i = 0; i < n; i++) {
 		if (in_order && probes[i]->start_number) {
 			verify(!latest || (int)(probes[i]->start_number - latest) > 0);

@@ -39,7 +39,10 @@ extern unsigned int failures;
 
 /* main.c */
 
-/* These go around a flush, or a task that waits for another. Neither may meet a freeze. */
+/* Counts up before and after the script disturbs the machine, and so is odd meanwhile. */
+extern unsigned int epoch;
+
+/* These go around tasks that wait for each other outside ktpool, and would fail a suspend. */
 void stay_awake(void);
 void allow_suspend(void);
 
@@ -55,6 +58,11 @@ static inline bool one_in(u32 n)
 static inline struct ktpool_duration soon(void)
 {
 	return ktpool_us(roll(1 << roll(12)));
+}
+
+static inline struct ktpool_duration any_slack(void)
+{
+	return one_in(2) ? soon() : one_in(2) ? KTPOOL_COARSE : KTPOOL_FOREVER;
 }
 
 /* pools.c */
@@ -82,6 +90,12 @@ extern bool last_burst;
 static inline struct subject *any_subject(void)
 {
 	return &subjects[roll(NR_SUBJECTS)];
+}
+
+/* What to name in a call on one task: no pool, the right one or the wrong one. */
+static inline struct ktpool *any_name(void)
+{
+	return one_in(3) ? NULL : any_subject()->pool;
 }
 
 /* Nobody tunes a sealed pool, so its configuration stays true. */
@@ -124,6 +138,8 @@ struct item {
 	atomic_t promised;	/* the last count that a run was promised to see */
 	atomic_t seen;		/* the last count that one saw */
 	ktime_t not_before;
+	int cpu;		/* where its next run must be, or -1 */
+	unsigned int epoch;	/* in which it was bound to @cpu */
 	unsigned int start_number;
 };
 
@@ -134,7 +150,7 @@ static inline struct ktpool_task *task_of(struct item *item)
 
 static inline struct item *item_of(struct ktpool_task *task)
 {
-	return container_of(task, struct item, timer.task);
+	return container_of(ktpool_timer_of(task), struct item, timer);
 }
 
 /* One submit, between ledger_open() and ledger_close(). */
@@ -144,6 +160,9 @@ struct entry {
 	bool loose;
 };
 
+void item_run(struct ktpool_task *task);
+void item_drop(struct ktpool_task *task, int reason);
+struct item *item_first(enum item_kind kind);
 struct item *item_shared(enum item_kind kind);
 struct item *item_new(enum item_kind kind, struct subject *home, gfp_t gfp);
 struct ktpool *item_pool(struct item *item);
@@ -163,7 +182,12 @@ void ledger_audit(void);
 	ledger_close(__entry, call);			\
 })
 
-/* tasks.c: the first four work in any context, and the next two in a softirq. */
+/* bound.c: the first works in any context, and the second in a softirq. */
+void move_shared_on(void);
+void move_loose_on(void);
+
+/* tasks.c: the first five work in any context, and the next two in a softirq. */
+void move_static(void);
 void move_execute(void);
 void move_schedule(void);
 void move_series(void);
@@ -173,6 +197,7 @@ void move_execute_many(void);
 void move_execute_sleeping(void);
 void move_disable(void);
 void move_cancel_and_free(void);
+void move_unbind(void);
 void move_flush_task(void);
 void move_flush_pool(void);
 
@@ -183,6 +208,7 @@ void move_future(void);
 void move_nested(void);
 void move_stages(void);
 void move_invoke(void);
+void move_nested_invoke(void);
 void move_parallel_for(void);
 
 #endif /* TORTURE_H */
