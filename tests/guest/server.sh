@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 # vm: -k stock -c 4 -a nohz_full=3 -M tests/modules/duties -f tests/modules/duties/steps.sh
+# vm: -q -smp -q 4,sockets=2,cores=2
 # vm: -q -object -q memory-backend-ram,id=m0,size=512M -q -numa -q node,cpus=0-1,memdev=m0
 # vm: -q -object -q memory-backend-ram,id=m1,size=512M -q -numa -q node,cpus=2-3,memdev=m1
 #
@@ -57,11 +58,11 @@ runs_timed() { awk '$1 == "run" { print $3 }' $LATENCY; }
 refused() { ! echo 2>/dev/null >"$1"; }
 
 test_lockdown() {
-	step hold_default && step runs_within 7 || exit
+	step hold_pinned && step runs_within 1 || exit
 	check "without lockdown, root may reset latency by writing it" sh -c "echo >$LATENCY"
 	mount -t securityfs securityfs /sys/kernel/security &&
 		echo integrity >/sys/kernel/security/lockdown || exit
-	step runs_within 7 || exit
+	step runs_within 1 || exit
 	check "under lockdown, each debugfs file can be read" quietly cat "${LATENCY%/*}"/*
 	check "latency has counted runs" [ "$(runs_timed)" -gt 0 ]
 	check "it cannot be written" refused $LATENCY

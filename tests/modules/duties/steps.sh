@@ -11,10 +11,11 @@ PARAMETERS=/sys/module/ktpool_duties/parameters
 load() { insmod /modules/ktpool.ko && insmod /modules/ktpool_duties.ko; }
 unload() { rmmod ktpool_duties && rmmod ktpool; }
 
-# step NAME [NUMBER]: say why, if it fails.
+# step NAME [NUMBER]: say why, if it fails. It creates no process.
 step() {
 	echo "${2:-0}" 2>/dev/null >"$PARAMETERS/$1" && return
-	echo "# $(cat $PARAMETERS/figures)"
+	read -r why <$PARAMETERS/figures
+	echo "# $why"
 	return 1
 }
 
