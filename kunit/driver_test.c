@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a driver sets up once: static tasks, cancels at unbind, and a real-time priority. */
 #include <kunit/device.h>
+#include <linux/device.h>
 
 #include "fixture.h"
 
