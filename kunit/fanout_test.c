@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One future with more dependents than ktpool handles at a time. */
-#include "heap.h"
 #include "sweep.h"
 
-#define ROUNDS		2
-#define ABANDONED	200
+#define ROUNDS 2
 
 static const unsigned int widths[] = { 31, 32, 33, 100 };
 
@@ -104,72 +102,11 @@ static void stages_of_another_pools_future_are_waited_for(struct kunit *test)
 	check_rounds(test, feed_from_another_pool);
 }
 
-/* Each of these leaves a dependent of promise 0 that can no longer matter to anyone. */
-
-static long cancel_a_stage(struct job *job)
-{
-	return ktpool_future_cancel(then(job->id, 0), false);
-}
-
-static long cancel_a_chain(struct job *job)
-{
-	bool cancelled;
-
-	then(job->id + 1, 0);
-	cancelled = ktpool_future_cancel(then(job->id, job->id + 1), false) &&
-		    ktpool_future_cancel(future(job->id + 1), false);
-	keep(job->id + 1, NULL);
-	return cancelled;
-}
-
-static long cancel_an_all(struct job *self)
-{
-	keep(self->id, ktpool_future_all(&job(0)->future, 1, GFP_KERNEL));
-	return ktpool_future_cancel(self->future, false);
-}
-
-static long finish_an_any(struct job *self)
-{
-	struct ktpool_future *inputs[] = { future(0), promise(self->id + 1) };
-
-	keep(self->id, ktpool_future_any(inputs, 2, GFP_KERNEL));
-	op_complete(self + 1);
-	keep(self->id + 1, NULL);
-	return op_join(self) == 1;
-}
-
-static const struct step_param abandonments[] = {
-	{ "a cancelled stage", cancel_a_stage },
-	{ "a cancelled chain", cancel_a_chain },
-	{ "a cancelled all", cancel_an_all },
-	{ "an any that is done", finish_an_any },
-};
-
-KUNIT_ARRAY_PARAM_DESC(abandonment, abandonments, name);
-
-static void lasting_promise_keeps_no_dead_dependent(struct kunit *test)
-{
-	const struct step_param *abandonment = test->param_value;
-
-	heap_init(test);
-	start(test, ktpool_fixed(1));
-	promise(0);
-	heap_watch();
-	for (int i = 0; i < ABANDONED; i++) {
-		KUNIT_ASSERT_TRUE(test, abandonment->step(job(1)));
-		keep(1, NULL);
-	}
-	heap_pause();
-	KUNIT_EXPECT_GE(test, heap_use().allocations, ABANDONED);
-	AWAIT(test, heap_use().live < ABANDONED / 10);
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(stages_of_a_promise_are_waited_for, ending_gen_params),
 	KUNIT_CASE_PARAM(stages_of_an_interrupt_are_waited_for, ending_gen_params),
 	KUNIT_CASE_PARAM(stages_behind_joins_are_waited_for, ending_gen_params),
 	KUNIT_CASE_PARAM(stages_of_another_pools_future_are_waited_for, ending_gen_params),
-	KUNIT_CASE_PARAM(lasting_promise_keeps_no_dead_dependent, abandonment_gen_params),
 	{}
 };
 

@@ -232,16 +232,19 @@ static struct actor *spawn_freezable(struct kunit *test, op_t op, int id)
 	return spawn_blocked(test, as_freezable, id);
 }
 
-/* They begin to wait behind job 0, which ends only once the pool is frozen. */
-static void wait_through_a_suspend(struct kunit *test, struct actor **waiters, int n)
+/* They wait behind job 0. It ends once the pool is frozen, and that may let @freed of them go. */
+static void wait_through_a_suspend(struct kunit *test, struct actor **waiters, int n, int freed)
 {
+	int done = 0;
+
 	begin_suspend(test);
 	release(0);
 	AWAIT(test, is_suspended());
 	linger();
 	KUNIT_EXPECT_STREQ(test, started(), "0");
 	for (int i = 0; i < n; i++)
-		KUNIT_EXPECT_FALSE_MSG(test, READ_ONCE(waiters[i]->done), "waiter %d", i);
+		done += READ_ONCE(waiters[i]->done);
+	KUNIT_EXPECT_LE(test, done, freed);
 	resume(test);
 	for (int i = 0; i < n; i++)
 		KUNIT_EXPECT_GE_MSG(test, outcome(test, waiters[i]), 0, "waiter %d", i);
@@ -266,7 +269,7 @@ static void other_waiters_wait_for_the_thaw(struct kunit *test)
 	waiters[5] = spawn_freezable(test, op_drain, 11);
 	ktpool_shutdown(fx->pool);
 	waiters[6] = spawn_freezable(test, await_termination, 12);
-	wait_through_a_suspend(test, waiters, ARRAY_SIZE(waiters));
+	wait_through_a_suspend(test, waiters, ARRAY_SIZE(waiters), 0);
 }
 
 static void blocked_submitters_wait_for_the_thaw(struct kunit *test)
@@ -279,7 +282,7 @@ static void blocked_submitters_wait_for_the_thaw(struct kunit *test)
 	for (int i = 0; i < 3; i++)
 		waiters[i] = spawn_freezable(test, op_submit, 1 + i);
 	waiters[3] = spawn_freezable(test, op_invoke_next_two, 4);
-	wait_through_a_suspend(test, waiters, ARRAY_SIZE(waiters));
+	wait_through_a_suspend(test, waiters, ARRAY_SIZE(waiters), 1);
 	finish();
 	KUNIT_EXPECT_EQ(test, stats()->completed, 7);
 }

@@ -189,7 +189,7 @@ static void begin_program(struct model *m)
 	if (program % 3 == 1)
 		config.queue_capacity = pick_size();
 	config.policy = KTPOOL_DISCARD_OLDEST;
-	config.flags = KTPOOL_FREEZABLE;
+	config.flags = KTPOOL_FREEZABLE | KTPOOL_PRESTART;
 	m->capacity = config.queue_capacity;
 	m->priorities = pick_size();
 	m->end = m->items;

@@ -13,10 +13,11 @@
 struct model {
 	struct ktpool_config config;
 	enum ktpool_state state;
+	bool bound;			/* all tasks or none, since each kind has its own order */
 	struct ktpool_stats stats;
 	int queue[JOBS];		/* oldest first; stats.queued long */
 	struct {
-		bool waiting, running, bound;
+		bool waiting, running;
 		int priority, starts, drops;
 	} jobs[JOBS];
 };
@@ -79,7 +80,7 @@ static int model_reject(struct model *m, int id)
 	m->stats.rejected++;
 	switch (m->config.policy) {
 	case KTPOOL_CALLER_RUNS:
-		if (m->jobs[id].bound)
+		if (m->bound)
 			return -EAGAIN;
 		m->jobs[id].starts++;
 		m->stats.caller_ran++;
@@ -144,13 +145,12 @@ static bool step_submit(struct model *m, int id)
 		return true;
 	if (!m->jobs[id].waiting) {
 		m->jobs[id].priority = pick(3);
-		m->jobs[id].bound = m->config.order == KTPOOL_LOCAL && !pick(3);
 		ktpool_task_set_priority(task(id), m->jobs[id].priority);
 		gate(id);
 	}
 	want = model_submit(m, id);
 	m->stats.accepted += !want;
-	if (m->jobs[id].bound)
+	if (m->bound)
 		return ktpool_execute_on(fx->pool, near_cpu(), task(id), gfp) == want;
 	return ktpool_execute(fx->pool, task(id), gfp) == want;
 }
@@ -167,7 +167,7 @@ static bool step_finish(struct model *m, int id)
 	release(id);
 	return eventually(runs(id) == starts(id)) &&
 	       job(id)->stopped == (m->state == KTPOOL_STOP) &&
-	       (!m->jobs[id].bound || job(id)->cpu == near_cpu());
+	       (!m->bound || job(id)->cpu == near_cpu());
 }
 
 static bool step_cancel(struct model *m, int id)
@@ -247,6 +247,7 @@ static void model_init(struct model *m)
 	m->config.flags = pick(4) ? 0 : KTPOOL_EAGER;
 	m->config.keep_alive_ms = UINT_MAX;
 	m->config.ops = &ops;
+	m->bound = fx->order == KTPOOL_LOCAL && program / (KTPOOL_CUSTOM + 1) % 2;
 }
 
 static void compare(struct kunit *test, struct model *m)

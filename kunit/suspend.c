@@ -75,6 +75,12 @@ static long suspend_system(struct job *unused)
 	return err;
 }
 
+static bool has_frozen_work(void)
+{
+	return file_says("/sys/kernel/ktpool/kunit/limited_by", "frozen") ||
+	       file_says("/sys/kernel/ktpool/other/limited_by", "frozen");
+}
+
 void begin_suspend(struct kunit *test)
 {
 	char timeout[16];
@@ -87,7 +93,7 @@ void begin_suspend(struct kunit *test)
 
 	memset(&suspender, 0, sizeof(suspender));
 	suspender.actor = spawn(test, suspend_system, 0);
-	AWAIT(test, is_suspended() || file_says("/sys/kernel/ktpool/kunit/limited_by", "frozen"));
+	AWAIT(test, is_suspended() || has_frozen_work());
 }
 
 bool is_suspended(void)

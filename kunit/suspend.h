@@ -14,7 +14,7 @@ void suspend_suite_exit(struct kunit_suite *suite);
 
 #define SUSPENDS .suite_init = suspend_suite_init, .suite_exit = suspend_suite_exit
 
-/* Returns once the main pool is frozen, though the suspend may still wait for its workers. */
+/* Returns once the pools are frozen, though the suspend may still wait for their workers. */
 void begin_suspend(struct kunit *test);
 
 /* Has it reached the device? */

@@ -6,7 +6,8 @@
 # vm: -q -object -q memory-backend-ram,id=m1,size=512M -q -numa -q node,cpus=2-3,memdev=m1
 #
 # What a server adds: more lanes, NUMA nodes, a CPU without a tick, cpuset
-# partitions and lockdown. Only Debian's kernels have all of those.
+# partitions and lockdown. Only Debian's kernels have all of those, and memory
+# is measured here because they have no KASAN.
 
 # shellcheck source=tests/modules/duties/steps.sh
 . /files/steps.sh
@@ -75,6 +76,7 @@ test_lockdown() {
 mount -t cgroup2 cgroup2 $CGROUP && echo +cpuset >$CGROUP/cgroup.subtree_control &&
 	mkdir $CGROUP/apart && echo 2 >$CGROUP/apart/cpuset.cpus || exit
 
+check "a lasting promise keeps no dependent that is dead" step many_dead_dependents 20000
 test_numa
 test_lanes
 for name in fifo local; do

@@ -41,6 +41,9 @@ extern atomic_t runs, drops;
 void count_run(struct ktpool_task *task);
 void count_drop(struct ktpool_task *task, int reason);
 
+/* A stage that does nothing. */
+long pass_on(long value, void *unused);
+
 /* Keeps a worker until step_open_gate(). */
 extern atomic_t at_gate;
 void wait_at_gate(struct ktpool_task *task);

@@ -10,11 +10,6 @@ static long succeed(void *unused)
 	return 0;
 }
 
-static long pass_on(long value, void *unused)
-{
-	return value;
-}
-
 static long join_and_put(struct ktpool_future *future)
 {
 	long result = ktpool_future_join(future);

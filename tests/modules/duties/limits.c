@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Many workers, pools and tasks. Each step reports milliseconds, then KiB. */
+/* Many workers, pools, tasks and futures. Each step reports milliseconds, then KiB. */
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
+#include <linux/vmstat.h>
 
 #include "duties.h"
 
@@ -148,6 +149,73 @@ static void step_too_many_pools(unsigned int unused)
 	destroy_pools(pools, KTPOOL_MAX_POOLS);
 }
 
+/* Each of these makes a dependent of @promise that can no longer matter to anyone. */
+
+static struct ktpool_future *stage_of(struct ktpool_future *input)
+{
+	return ktpool_future_then(input, held, pass_on, NULL, GFP_KERNEL);
+}
+
+static struct ktpool_future *cancelled(struct ktpool_future *future)
+{
+	verify(ktpool_future_cancel(future, false));
+	return future;
+}
+
+static struct ktpool_future *cancelled_stage(struct ktpool_future *promise)
+{
+	return cancelled(stage_of(promise));
+}
+
+static struct ktpool_future *cancelled_chain(struct ktpool_future *promise)
+{
+	struct ktpool_future *first = stage_of(promise), *second = stage_of(first);
+
+	ktpool_future_put(cancelled(first));
+	return cancelled(second);
+}
+
+static struct ktpool_future *cancelled_all(struct ktpool_future *promise)
+{
+	return cancelled(ktpool_future_all(&promise, 1, GFP_KERNEL));
+}
+
+static struct ktpool_future *finished_any(struct ktpool_future *promise)
+{
+	struct ktpool_future *inputs[] = { promise, ktpool_promise(GFP_KERNEL) };
+	struct ktpool_future *any = ktpool_future_any(inputs, ARRAY_SIZE(inputs), GFP_KERNEL);
+
+	ktpool_future_complete(inputs[1], 0);
+	ktpool_future_put(inputs[1]);
+	verify(ktpool_future_join(any) == 1);
+	return any;
+}
+
+static long slab_bytes(void)
+{
+	return global_node_page_state_pages(NR_SLAB_UNRECLAIMABLE_B) * PAGE_SIZE;
+}
+
+/* A future takes over 128 bytes, so keeping those of any one kind fails. Not under KASAN. */
+static void step_many_dead_dependents(unsigned int n)
+{
+	struct ktpool_future *promise = ktpool_promise(GFP_KERNEL);
+	long before;
+
+	hold(ktpool_fixed(1));
+	before = slab_bytes();
+	for (unsigned int i = 0; i < n; i++) {
+		ktpool_future_put(cancelled_stage(promise));
+		ktpool_future_put(cancelled_chain(promise));
+		ktpool_future_put(cancelled_all(promise));
+		ktpool_future_put(finished_any(promise));
+		cond_resched();
+	}
+	eventually(slab_bytes() - before < n * 128L);
+	ktpool_future_put(promise);
+}
+
+STEP(many_dead_dependents);
 STEP(many_workers);
 STEP(many_pools);
 STEP(many_tasks);

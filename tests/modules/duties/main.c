@@ -66,6 +66,11 @@ void count_drop(struct ktpool_task *task, int reason)
 	atomic_inc(&drops);
 }
 
+long pass_on(long value, void *unused)
+{
+	return value;
+}
+
 void wait_at_gate(struct ktpool_task *task)
 {
 	atomic_inc(&at_gate);
