@@ -11,7 +11,9 @@
 #define ATTEMPTS	5
 
 static struct ktpool_task settlers[MOST_CPUS], probe;
-static struct task_struct *workers[MOST_CPUS], *chosen;
+static struct task_struct *workers[MOST_CPUS];
+static DECLARE_COMPLETION(looked);
+static struct cpumask woken;
 
 static void settle(struct ktpool_task *task)
 {
@@ -20,14 +22,27 @@ static void settle(struct ktpool_task *task)
 	count_run(task);
 }
 
-static void note_worker(struct ktpool_task *task)
+static bool is_idle(unsigned int cpu)
 {
-	WRITE_ONCE(chosen, current);
+	return !workers[cpu] || READ_ONCE(workers[cpu]->__state) == TASK_IDLE;
 }
 
-static void submit_probe(void *unused)
+static void wait_for_the_look(struct ktpool_task *task)
 {
+	wait_for_completion(&looked);
+}
+
+/* It looks at once, since a worker that is slow to come makes the pool call another. */
+static void submit_and_look(void *unused)
+{
+	unsigned int cpu;
+
 	verify(ktpool_queue(held, &probe));
+	cpumask_clear(&woken);
+	for_each_online_cpu(cpu)
+		if (!is_idle(cpu))
+			cpumask_set_cpu(cpu, &woken);
+	complete(&looked);
 }
 
 /* Leaves an idle worker on each CPU but @bare. */
@@ -49,26 +64,19 @@ static void settle_workers(unsigned int bare)
 	step_open_gate(0);
 	eventually(atomic_read(&runs) == config.max_size);
 	for_each_online_cpu(cpu)
-		eventually(!workers[cpu] || !task_is_running(workers[cpu]));
+		eventually(is_idle(cpu));
 }
 
 static bool takes_a_neighbours_worker(unsigned int bare)
 {
-	unsigned int cpu;
-
 	settle_workers(bare);
-	chosen = NULL;
-	ktpool_task_init(&probe, note_worker, NULL);
-	verify(!smp_call_function_single(bare, submit_probe, NULL, true));
-	if (!eventually(READ_ONCE(chosen)))
-		return false;
-	for_each_cpu(cpu, cpumask_of_node(cpu_to_node(bare)))
-		if (workers[cpu] == chosen)
-			return true;
-	return false;
+	ktpool_task_init(&probe, wait_for_the_look, NULL);
+	verify(!smp_call_function_single(bare, submit_and_look, NULL, true));
+	ktpool_flush(held);
+	return !cpumask_empty(&woken) && cpumask_subset(&woken, cpumask_of_node(cpu_to_node(bare)));
 }
 
-/* A busy host can hold the right worker up until another comes, so one miss is allowed. */
+/* A busy host can hold that look up, so one miss is allowed. */
 static void step_stays_on_its_node(unsigned int cpu)
 {
 	unsigned int i, hits = 0;
