@@ -304,7 +304,8 @@ static void run_stays_through_a_hog_and_new_settings(struct kunit *test)
 	expect_run_on(test, 1, 1, target);
 }
 
-static void task_is_not_lost_when_its_cpu_leaves_the_mask(struct kunit *test)
+/* A driver that ignores the result must not lose its task to an operator. */
+static void cpu_still_counts_after_it_is_tuned_out_of_the_mask(struct kunit *test)
 {
 	struct ktpool_tuning tuning = { .cpus = cpumask_of(near_cpu()) };
 
@@ -312,6 +313,9 @@ static void task_is_not_lost_when_its_cpu_leaves_the_mask(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, ktpool_tune(fx->pool, &tuning, KTPOOL_TUNE_CPUS), 0);
 	release(1);
 	AWAIT(test, stats()->completed == LAST);
+	submit_each(test, 0);
+	for (int id = FIRST; id <= LAST; id++)
+		expect_run_on(test, id, 2, target);
 }
 
 static void task_runs_elsewhere_while_its_cpu_is_offline(struct kunit *test)
@@ -362,7 +366,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(shutdown_runs_them_and_shutdown_now_drops_them),
 	KUNIT_CASE(policies_keep_the_cpu),
 	KUNIT_CASE(run_stays_through_a_hog_and_new_settings),
-	KUNIT_CASE(task_is_not_lost_when_its_cpu_leaves_the_mask),
+	KUNIT_CASE(cpu_still_counts_after_it_is_tuned_out_of_the_mask),
 	KUNIT_CASE(task_runs_elsewhere_while_its_cpu_is_offline),
 	KUNIT_CASE(frozen_task_keeps_its_cpu),
 	{}

@@ -53,6 +53,7 @@ for how in "a thread exit" "an oops"; do
 	oops=1
 done
 for case in "caller:a task that its submitter runs" "drop:a drop"; do
+	expect 'ktpool: duty: exit_in_.* killed the thread'
 	check "a thread that exits in ${case#*:} harms no other thread, nor its pool" \
 		step "exit_in_${case%%:*}"
 done

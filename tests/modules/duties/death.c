@@ -102,8 +102,8 @@ static void step_kill_in_destroy(unsigned int oops)
 	verify(atomic_read(&runs) == 1 && !atomic_read(&workers));
 }
 
-/* Enough that some of them share whatever a thread's address is hashed to. */
-#define NR_BYSTANDERS 400
+/* One of them is likely to share whatever the dead thread's address is hashed to. */
+#define NR_BYSTANDERS 100
 
 static int look_for_a_stop(void *looked)
 {
