@@ -96,13 +96,16 @@ static void ktpool_drop_here(struct ktpool_guest *guest, struct ktpool_lane *lan
 		ktpool_lane_unlock(lane, flags);
 }
 
-/* Do that for each task that @next picks. */
+/* Do that for each task that @next picks, as the guest that the caller is or as a new one. */
 static void ktpool_drop_each(struct ktpool_lane *lane, int reason,
 			     struct ktpool_task *(*next)(struct ktpool_lane *lane))
 {
-	struct ktpool_guest spare, *guest = NULL;
+	struct ktpool_guest spare, *guest = ktpool_guest_of(lane->pool, BIT(KTPOOL_DROP));
+	bool enters = !guest || guest->run.lane;
 	struct ktpool_task *task;
 
+	if (enters)
+		guest = NULL;
 	do {
 		unsigned long flags = ktpool_lane_lock(lane);
 
@@ -115,7 +118,7 @@ static void ktpool_drop_each(struct ktpool_lane *lane, int reason,
 			guest = ktpool_guest_enter(lane->pool, KTPOOL_DROP, &spare);
 		cond_resched();
 	} while (task);
-	if (guest)
+	if (guest && enters)
 		ktpool_guest_leave(guest);
 }
 

@@ -183,12 +183,14 @@ EXPORT_SYMBOL_GPL(ktpool_shutdown);
 
 unsigned int ktpool_shutdown_now(struct ktpool *pool)
 {
+	struct ktpool_guest spare, *guest;
 	unsigned int dropped = 0;
 	struct ktpool_lane *lane;
 
 	if (!ktpool_may_close(pool, __func__))
 		return 0;
-	ktpool_get(pool);
+	/* A guest's hold on the pool is given back even if a drop kills this thread. */
+	guest = ktpool_guest_enter(pool, KTPOOL_DROP, &spare);
 	ktpool_close(pool, KTPOOL_STOP);
 	ktpool_stop_workers(pool);
 
@@ -203,7 +205,7 @@ unsigned int ktpool_shutdown_now(struct ktpool *pool)
 		lane->stopped = 0;
 		raw_spin_unlock_irq(&lane->head_lock);
 	}
-	ktpool_put(pool);
+	ktpool_guest_leave(guest);
 	return dropped;
 }
 EXPORT_SYMBOL_GPL(ktpool_shutdown_now);

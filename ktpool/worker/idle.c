@@ -76,6 +76,24 @@ static void __ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need)
 	if (need == KTPOOL_STARVED || lane->need == KTPOOL_STARVED)
 		WRITE_ONCE(crew->nr_starved, crew->nr_starved + (need == KTPOOL_STARVED ? 1 : -1));
 	WRITE_ONCE(lane->need, need);
+	/* The manager of a frozen pool makes no thread until one is needed. */
+	if (need && crew->unborn && READ_ONCE(lane->pool->frozen))
+		ktpool_defer_locked(&lane->pool->manager, 0);
+}
+
+/* Has a lane that needs a worker more tasks than workers on their way? It looks at a few. */
+bool ktpool_any_lane_is_short(struct ktpool *pool)
+{
+	int looks = KTPOOL_ATOMIC_BATCH;
+	struct ktpool_lane *lane;
+
+	lockdep_assert_held(&pool->lock);
+
+	for (int node = nr_node_ids; node >= 0; node--)
+		list_for_each_entry(lane, &pool->crew->nodes[node].needing, need_link)
+			if (ktpool_is_short(lane) || !--looks)
+				return true;
+	return false;
 }
 
 /* Change the need of a lane that has one, and whose tail is locked. */

@@ -60,12 +60,6 @@ static struct ktpool_site *ktpool_site(struct ktpool *pool, int cpu)
 	return per_cpu_ptr(pool->crew->sites, cpu);
 }
 
-/* Are there more tasks than workers on their way? Only then may the pool grow for them. */
-static bool ktpool_is_short(struct ktpool_lane *lane)
-{
-	return ktpool_backlog(lane) > atomic_read(&lane->called) + lane->searching;
-}
-
 /* Call a worker to a lane whose tail is locked: an idle one, or else the next to be free or new. */
 static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 {

@@ -57,6 +57,13 @@ bool ktpool_count_workers(struct ktpool *pool, int unborn, int live, int size)
 }
 
 /* Decide on one more worker, if there are fewer than @limit. */
+static bool ktpool_add_worker_locked(struct ktpool *pool, unsigned int limit)
+{
+	return ktpool_run_state(pool) <= KTPOOL_SHUTDOWN &&
+	       ktpool_size(pool) < min(limit, ktpool_max_size(pool)) &&
+	       ktpool_count_locked(pool, 1, 0, 1);
+}
+
 static bool ktpool_add_worker(struct ktpool *pool, unsigned int limit)
 {
 	unsigned long flags;
@@ -64,12 +71,8 @@ static bool ktpool_add_worker(struct ktpool *pool, unsigned int limit)
 
 	if (ktpool_size(pool) >= min(limit, ktpool_max_size(pool)))
 		return false;
-
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	adds = ktpool_run_state(pool) <= KTPOOL_SHUTDOWN &&
-	       ktpool_size(pool) < min(limit, ktpool_max_size(pool));
-	if (adds)
-		ktpool_count_locked(pool, 1, 0, 1);
+	adds = ktpool_add_worker_locked(pool, limit);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return adds;
 }
@@ -103,12 +106,17 @@ static bool ktpool_owes_worker(struct ktpool *pool, unsigned int size)
 void ktpool_grow(struct ktpool *pool, bool demanded)
 {
 	unsigned int size = ktpool_size(pool);
+	unsigned long flags;
 
-	if (size >= ktpool_max_size(pool) || !READ_ONCE(pool->crew->nr_needing))
+	if (size >= ktpool_max_size(pool) || ktpool_is_growing(pool))
 		return;
 	/* Timers, stages and a worker's exit can leave the queue over-full. */
-	if (demanded || ktpool_owes_worker(pool, size) || ktpool_slots_left(pool, size) < 0)
-		ktpool_add_worker(pool, READ_ONCE(pool->crew->live) + 1);
+	if (!demanded && !ktpool_owes_worker(pool, size) && ktpool_slots_left(pool, size) >= 0)
+		return;
+	raw_spin_lock_irqsave(&pool->lock, flags);
+	if (ktpool_any_lane_is_short(pool))
+		ktpool_add_worker_locked(pool, min(size, pool->crew->live) + 1);
+	raw_spin_unlock_irqrestore(&pool->lock, flags);
 }
 
 /* In an eager pool, let each lane come to have a worker of its own. */

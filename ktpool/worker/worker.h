@@ -133,6 +133,12 @@ static inline bool ktpool_is_growing(const struct ktpool *pool)
 	return ktpool_size(pool) != READ_ONCE(pool->crew->live);
 }
 
+/* Are there more tasks than workers on their way? Only then may the pool grow for them. */
+static inline bool ktpool_is_short(struct ktpool_lane *lane)
+{
+	return ktpool_backlog(lane) > atomic_read(&lane->called) + READ_ONCE(lane->searching);
+}
+
 /* loop.c */
 void ktpool_work(struct ktpool_worker *worker);
 void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task);
@@ -142,6 +148,7 @@ void ktpool_stand_in(struct ktpool *pool);
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty);
 struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool elsewhere, bool or_wait);
 void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
+bool ktpool_any_lane_is_short(struct ktpool *pool);
 bool ktpool_turn_to_starved(struct ktpool_worker *worker);
 void ktpool_worker_join(struct ktpool_worker *worker);
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags);
