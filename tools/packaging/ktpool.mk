@@ -7,6 +7,8 @@
 ktpool_symvers := $(wildcard @SYMVERS@)
 
 subdir-ccflags-y += -I@INCLUDE@
+# This is what catches a policy that lacks its BIT().
+subdir-ccflags-y += -Wenum-conversion
 KBUILD_EXTRA_SYMBOLS += $(ktpool_symvers)
 
 # "make clean" reads no kernel configuration, and needs no ktpool either.

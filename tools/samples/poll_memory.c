@@ -44,7 +44,7 @@ static int __init poll_memory_init(void)
 
 	ktpool_timer_init(&timer, poll_memory, NULL);
 	err = ktpool_schedule_at_fixed_rate(pool, &timer, ktpool_ms(0), ktpool_ms(period_ms));
-	if (err)
+	if (err < 0)
 		ktpool_destroy(pool);
 	return err;
 }

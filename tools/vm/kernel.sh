@@ -131,7 +131,7 @@ kcsan)		from_source 6.12 '' kcsan ;;
 rt)		from_source 6.12 '' lockdep rt ;;
 up)		from_source 6.12 '' lockdep up ;;
 blind)		from_source 6.12 '' blind ;;
-next)		from_source 7.3 trixie-backports ;;
+next)		from_source 7.3 trixie-backports next ;;
 arm64)		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
 		cached "$dir" unpack_foreign arm64 linux-headers-6.12-cloud-arm64 arm64 ;;
 i386)		cached "$dir" unpack_foreign i386 linux-headers-686-pae 686-pae ;;

@@ -27,7 +27,7 @@ static int __init hello_init(void)
 
 	ktpool_task_init(&greeting, greet, NULL);
 	err = ktpool_execute(pool, &greeting, GFP_KERNEL);
-	if (err)
+	if (err < 0)
 		ktpool_destroy(pool);
 	return err;
 }
