@@ -128,7 +128,6 @@ static void armed_timer_is_pending_and_keeps_its_deadline(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, at_rate(1, ktpool_ms(1)), KTPOOL_ALREADY_PENDING);
 	KUNIT_EXPECT_EQ(test, ktpool_reschedule(other, timer(1), ktpool_ns(0)),
 			KTPOOL_ALREADY_PENDING);
-	ktpool_flush_timer(other, timer(1));
 	linger();
 	KUNIT_EXPECT_EQ(test, stats()->scheduled, 1);
 	KUNIT_EXPECT_TRUE(test, op_cancel(job(1)));

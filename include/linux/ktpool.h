@@ -383,7 +383,9 @@ struct ktpool *__ktpool_create_for(struct module *owner, struct device *dev,
  *   itself, and a flush warns and returns.
  * - On a frozen pool, a wait by a task of a freezable pool or by the suspend
  *   itself lets the tasks that it needs run. Any other goes on until the thaw,
- *   and does not make the suspend fail.
+ *   and does not make the suspend fail. The exception is an item of a freezable
+ *   workqueue, which ktpool cannot tell from any other: it must not wait for a
+ *   task of a freezable pool.
  * - A wait for a future is never reported as a hung task.
  */
 
@@ -859,7 +861,8 @@ int __must_check devm_ktpool_autocancel(struct device *dev, struct ktpool_task *
 /**
  * ktpool_flush_task() - wait for a task's current and pending run, or its drop
  * @pool: the pool, or NULL
- * @task: the task; a timer that is not yet due is not waited for
+ * @task: the task, which must last until this returns; a timer that is not yet
+ *	due is not waited for
  *
  * A wait that could never end warns and returns.
  *

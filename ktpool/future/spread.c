@@ -16,10 +16,20 @@
 struct ktpool_agenda {
 	raw_spinlock_t lock;		/* S */
 	struct llist_node *first;	/* S */
+	struct llist_node *spent;	/* S: futures to free once the lock is released */
 	struct hrtimer hrtimer;
 };
 
 static DEFINE_PER_CPU(struct ktpool_agenda, ktpool_agendas);
+
+/* Give up a hold under the agenda's lock, where memory could be freed only much later. */
+static void ktpool_agenda_release(struct ktpool_agenda *agenda, struct ktpool_future *future)
+{
+	if (refcount_dec_not_one(&future->holds))
+		return;
+	future->agenda.next = agenda->spent;
+	agenda->spent = &future->agenda;
+}
 
 /* Does a result mean more than waking waiters? */
 static bool ktpool_has_news(struct ktpool_future *future)
@@ -161,7 +171,7 @@ static void ktpool_link_cut(struct ktpool_link *link, struct ktpool_future *inpu
 		refcount_dec(&link->future->holds);
 		ktpool_future_prune(input, agenda);
 	}
-	ktpool_future_release(input);
+	ktpool_agenda_release(agenda, input);
 }
 
 /* One bounded step for the first future on @agenda. */
@@ -190,11 +200,11 @@ static void ktpool_agenda_step(struct ktpool_agenda *agenda)
 		struct ktpool_future *future = dependent->future;
 
 		ktpool_future_arrive(future, dependent, done, agenda);
-		ktpool_future_release(future);
+		ktpool_agenda_release(agenda, future);
 	} else if (input) {
 		ktpool_link_cut(link, input, agenda);
 	}
-	ktpool_future_release(done);
+	ktpool_agenda_release(agenda, done);
 }
 
 /* A caller that migrates before it has the lock only uses another CPU's agenda. */
@@ -212,6 +222,8 @@ static void ktpool_agenda_work(struct ktpool_agenda *agenda, unsigned long flags
 {
 	for (;;) {
 		ktime_t began = agenda->first && !may_sleep ? ktime_get() : 0;
+		struct ktpool_future *future, *next;
+		struct llist_node *spent = NULL;
 		bool more;
 
 		for (int steps = 0; agenda->first && steps < KTPOOL_ATOMIC_BATCH; steps++)
@@ -220,7 +232,10 @@ static void ktpool_agenda_work(struct ktpool_agenda *agenda, unsigned long flags
 		/* Also for a caller that goes on, since that may be kept from its CPU. */
 		if (more && !hrtimer_is_queued(&agenda->hrtimer))
 			ktpool_continue_soon(&agenda->hrtimer, began ?: ktime_get() - TICK_NSEC);
+		swap(spent, agenda->spent);
 		raw_spin_unlock_irqrestore(&agenda->lock, flags);
+		llist_for_each_entry_safe(future, next, spent, agenda)
+			ktpool_future_release(future);
 		if (!more || !may_sleep)
 			return;
 		cond_resched();

@@ -188,7 +188,9 @@ static __always_inline int ktpool_admit(struct ktpool_offer *offer)
 	}
 	list_add_tail(&task->link, &lane->inbox);
 	WRITE_ONCE(lane->arrivals, lane->arrivals + 1);
-	ktpool_dispatch_arrival(lane, task, is_new);
+	/* What held for the last arrival from this CPU still does, until the inbox has doubled. */
+	if (is_power_of_2(lane->arrivals) || lane->asked_on != smp_processor_id())
+		ktpool_dispatch_arrival(lane, task, is_new);
 	return 0;
 }
 

@@ -210,7 +210,7 @@ static struct ktpool_guest *ktpool_take_dead_guest(struct ktpool *pool)
 }
 
 /* Undo what guests that have died were counted for. Returns whether there were any. */
-bool ktpool_bury_guests(struct ktpool *pool)
+bool ktpool_bury_guests(struct ktpool *pool, bool *was_ending)
 {
 	struct ktpool_guest *guest;
 	bool buried = false;
@@ -226,6 +226,7 @@ bool ktpool_bury_guests(struct ktpool *pool)
 			ktpool_leave_policy(lane);
 			raw_spin_unlock_irq(&lane->tail_lock);
 		}
+		*was_ending |= guest->kind == KTPOOL_LAST_HOOK;
 		ktpool_guest_free(guest);
 		buried = true;
 	}

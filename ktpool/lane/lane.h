@@ -45,6 +45,7 @@ struct ktpool_lane {
 	int node;			/* K */
 	bool fifo;			/* K: it can use the inbox */
 	bool sleepy;			/* ~: its tasks have been blocking */
+	bool crowded;			/* ~: other threads keep its workers from their CPUs */
 	u8 need;			/* P+: enum ktpool_need */
 	unsigned int task_ns;		/* ~: how long its tasks compute */
 	unsigned int wake_ns;		/* ~: how long a worker takes to wake on an idle CPU */
@@ -58,8 +59,9 @@ struct ktpool_lane {
 	u8 stamped;			/* T: tickets in this tick, up to KTPOOL_TIMING_BURST */
 	u8 countdown;			/* T: tickets until the next sample */
 	u8 rests;			/* T: workers that went idle in this tick, up to a few */
-	bool called_bound;		/* T: it has called a worker that was bound to a CPU */
+	bool called_bound;		/* T: it has called a worker that was bound elsewhere */
 	bool ticking;			/* T: the backstop is to come */
+	int asked_on;			/* T: the CPU of the latest arrival that placement saw */
 	unsigned int searching;		/* T+: workers that are KTPOOL_WORKER_SEARCHING */
 	atomic_t called;		/* A: workers that are KTPOOL_WORKER_CALLED */
 	atomic_t runnable;		/* A: workers of this lane, neither idle nor blocked */
@@ -73,6 +75,7 @@ struct ktpool_lane {
 	struct ktpool_queue queue;	/* H */
 	unsigned int parked;		/* H+ */
 	u64 accepted;			/* H: less those in the inbox */
+	bool streaming;			/* H: the inbox last held several tasks */
 	struct list_head flushes;	/* H */
 	DECLARE_HASHTABLE(runs, KTPOOL_RUN_HASH_BITS);	/* H */
 
@@ -175,6 +178,7 @@ static inline void ktpool_lane_lock_head(struct ktpool_lane *lane)
 	if (!n)
 		return;
 	ktpool_queue_append(&lane->queue, &lane->inbox, n);
+	lane->streaming = n > 1;
 	lane->accepted += n;
 	lane->open += n;
 	WRITE_ONCE(lane->arrivals, 0);
@@ -376,6 +380,7 @@ enum ktpool_guest_kind {
 	KTPOOL_BATCH_CALL,		/* a batch's function, called by its owner */
 	KTPOOL_DROP,
 	KTPOOL_HOOK,
+	KTPOOL_LAST_HOOK,		/* "terminated" */
 };
 
 /* A thread that runs a pool's client code outside that pool's worker loop. */
@@ -402,7 +407,7 @@ void ktpool_guest_call(struct ktpool_guest *guest, struct ktpool_lane *lane,
 struct ktpool_guest *ktpool_guest_find(bool (*match)(struct ktpool_guest *guest, void *arg),
 				       void *arg);
 struct ktpool_guest *ktpool_guest_of(struct ktpool *pool, unsigned int kinds);
-bool ktpool_bury_guests(struct ktpool *pool);
+bool ktpool_bury_guests(struct ktpool *pool, bool *was_ending);
 
 /* wait.c */
 

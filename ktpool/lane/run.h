@@ -13,13 +13,16 @@ void ktpool_run_time_end(struct ktpool_run *run);
 void ktpool_run_end(struct ktpool_run *run);
 void ktpool_run_end_fatal(struct ktpool_run *run);
 
-/* Take the next task out of a lane that has a backlog. NULL if that one cannot start. */
-static __always_inline struct ktpool_task *ktpool_lane_take(struct ktpool_lane *lane)
+/*
+ * Take the next task out of a lane that has a backlog. NULL if that one cannot start.
+ * A caller without the tail's lock has just seen the pool running.
+ */
+static __always_inline struct ktpool_task *ktpool_lane_take(struct ktpool_lane *lane, bool has_tail)
 {
 	struct ktpool_task *task = ktpool_queue_first(&lane->queue);
 	struct ktpool_run *running = ktpool_lane_find_run(lane, task);
 
-	if (unlikely(ktpool_run_state(lane->pool) != KTPOOL_RUNNING) &&
+	if (has_tail && unlikely(ktpool_run_state(lane->pool) != KTPOOL_RUNNING) &&
 	    ktpool_task_state(task) & KTPOOL_TASK_SERIES) {
 		ktpool_drop(lane, task, -ESHUTDOWN);
 		return NULL;

@@ -146,13 +146,6 @@ enum ktpool_outlook ktpool_wait_needs(struct ktpool_wait *wait, struct ktpool *p
 	return outlook;
 }
 
-static void ktpool_restart_rounds(struct ktpool_crew *crew, unsigned int rounds_stuck)
-{
-	WRITE_ONCE(crew->round, crew->round + 1);
-	crew->stuck = 0;
-	crew->rounds_stuck = rounds_stuck;
-}
-
 static void ktpool_count_waiter(struct ktpool *pool, int change)
 {
 	raw_spin_lock_irq(&pool->lock);
@@ -188,9 +181,10 @@ static bool ktpool_is_deadlocked(struct ktpool_wait *wait, enum ktpool_outlook o
 	} else if (round == crew->round && victim && crew->rounds_stuck >= 2) {
 		ktpool_restart_rounds(crew, 0);
 		deadlocked = true;
-	} else if (round == crew->round && wait->round != round) {
+	} else if (round == crew->round) {
+		crew->stuck += wait->round != round;
 		wait->round = round;
-		if (++crew->stuck >= crew->live)
+		if (crew->stuck >= crew->live)
 			ktpool_restart_rounds(crew, min(crew->rounds_stuck + 1, 3U));
 	}
 	raw_spin_unlock_irq(&wait->own->lock);

@@ -65,14 +65,14 @@ static void ktpool_set_frozen(bool frozen)
 
 static bool ktpool_runs_client_code(struct ktpool *pool)
 {
-	struct ktpool_worker *worker;
 	struct ktpool_lane *lane;
 	bool running;
 
 	mutex_lock(&pool->mutex);
-	running = ktpool_run_state(pool) == KTPOOL_TIDYING;
-	list_for_each_entry(worker, &pool->crew->workers, link)
-		running |= worker->phase != KTPOOL_WORKER_LIVE;
+	raw_spin_lock_irq(&pool->lock);
+	/* A thread that is not counted as live is in a hook, or has yet to call one. */
+	running = ktpool_run_state(pool) == KTPOOL_TIDYING || pool->crew->threads != pool->crew->live;
+	raw_spin_unlock_irq(&pool->lock);
 	mutex_unlock(&pool->mutex);
 
 	ktpool_for_each_lane(lane, pool) {

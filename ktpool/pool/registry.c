@@ -49,18 +49,20 @@ int ktpool_reserve_name(struct ktpool *pool)
 	struct ktpool *first;
 	int error;
 
-	mutex_lock(&ktpool_registry_lock);
+	/* This allocates, and reclaim may wait for a destroy, which takes the registry's mutex. */
 	error = xa_alloc(&ktpool_pools, &pool->id, NULL, XA_LIMIT(1, KTPOOL_MAX_POOLS), GFP_KERNEL);
-	if (!error) {
-		first = ktpool_named(pool->base_name);
-		if (first)
-			ktpool_name_after(pool, first);
-		else
-			strscpy(pool->name, pool->base_name, sizeof(pool->name));
-		hash_add(ktpool_names, &pool->by_name, ktpool_name_hash(pool->name));
-	}
+	if (error)
+		return error == -EBUSY ? -ENOSPC : error;
+
+	mutex_lock(&ktpool_registry_lock);
+	first = ktpool_named(pool->base_name);
+	if (first)
+		ktpool_name_after(pool, first);
+	else
+		strscpy(pool->name, pool->base_name, sizeof(pool->name));
+	hash_add(ktpool_names, &pool->by_name, ktpool_name_hash(pool->name));
 	mutex_unlock(&ktpool_registry_lock);
-	return error == -EBUSY ? -ENOSPC : error;
+	return 0;
 }
 
 /* From here on the pool follows CPU hotplug, and its tasks can find it. */

@@ -106,7 +106,7 @@ static void ktpool_try_to_end(struct ktpool *pool)
 
 	hook = READ_ONCE(pool->ops.terminated);
 	if (hook) {
-		guest = ktpool_guest_enter(pool, KTPOOL_HOOK, &spare);
+		guest = ktpool_guest_enter(pool, KTPOOL_LAST_HOOK, &spare);
 		guest->run.function = hook;
 		hook(pool);
 		ktpool_guest_leave(guest);
@@ -117,12 +117,13 @@ static void ktpool_try_to_end(struct ktpool *pool)
 /* Make up for the threads that client code has killed. */
 void ktpool_bury(struct ktpool *pool)
 {
+	bool was_ending = false;
+
 	ktpool_bury_workers(pool);
-	if (!ktpool_bury_guests(pool))
-		return;
-	/* It may have been the one that was calling the drops, or the last hook. */
-	ktpool_call_drops(pool);
-	if (ktpool_run_state(pool) == KTPOOL_TIDYING && list_empty_careful(&pool->guests))
+	/* A guest may have been the one that was calling the drops. */
+	if (ktpool_bury_guests(pool, &was_ending))
+		ktpool_call_drops(pool);
+	if (was_ending)
 		ktpool_advance(pool, KTPOOL_TERMINATED);
 }
 

@@ -16,9 +16,13 @@
  * to end a run anywhere turns to it, which keeps busy lanes from starving others.
  */
 
+#include <linux/delay.h>
 #include <linux/topology.h>
 
 #include "worker/poll.h"
+
+/* How often, within a poll's length, a worker looks whether a stream of submits goes on. */
+#define KTPOOL_STREAM_LOOKS 10
 
 /* All changes of duty, which keep worker->lane's counts. Searching needs that lane's tail. */
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
@@ -105,8 +109,18 @@ void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need)
 	raw_spin_unlock(&lane->pool->lock);
 }
 
-/* The worker that went idle last on @lane, or NULL. */
-static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane, bool elsewhere)
+/* Was @worker last on this CPU? */
+static bool ktpool_was_here(struct ktpool_worker *worker)
+{
+	return task_cpu(worker->run.thread) == smp_processor_id();
+}
+
+/*
+ * Of the two workers that went idle last on @lane, the one better woken @here or not;
+ * or NULL. Moving a thread costs, and the scheduler may not move one that it has
+ * left on its run queue.
+ */
+static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane, bool here)
 {
 	struct ktpool_worker *worker;
 
@@ -115,8 +129,8 @@ static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane, bool else
 	worker = list_first_entry_or_null(&lane->idle, struct ktpool_worker, idle);
 	if (!worker)
 		return NULL;
-	/* The scheduler can leave a thread on its run queue as it sleeps, and then wakes it there. */
-	if (elsewhere && READ_ONCE(worker->run.thread->on_rq) && !list_is_singular(&lane->idle))
+	if (ktpool_was_here(worker) != here && !list_is_singular(&lane->idle) &&
+	    ktpool_was_here(list_next_entry(worker, idle)) == here)
 		worker = list_next_entry(worker, idle);
 	list_del_init(&worker->idle);
 	return worker;
@@ -142,12 +156,12 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 }
 
 /* Take an idle worker for a lane whose tail is locked. With @or_wait, have the next one sent. */
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool elsewhere, bool or_wait)
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool here, bool or_wait)
 {
 	struct ktpool_worker *worker;
 
 	raw_spin_lock(&lane->idle_lock);
-	worker = ktpool_pop_idle(lane, elsewhere);
+	worker = ktpool_pop_idle(lane, here);
 	raw_spin_unlock(&lane->idle_lock);
 	if (worker)
 		return worker;
@@ -249,7 +263,7 @@ void ktpool_wake(struct ktpool_worker *worker, int wake_flags)
 {
 	struct wait_queue_entry entry = { .private = worker->run.thread };
 
-	default_wake_function(&entry, TASK_NOLOAD, wake_flags, NULL);
+	default_wake_function(&entry, TASK_NOLOAD | TASK_PARKED, wake_flags, NULL);
 }
 
 /* The timer is left running while the worker is busy, which spares each sleep its arming. */
@@ -293,12 +307,21 @@ static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane
 /* Sleep on the idle list of @lane until called. False if it retired. */
 static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
+	bool leaves = ktpool_submitter_stays(raw_cpu_ptr(worker->pool->crew->sites));
 	unsigned long since = jiffies;
 
 	for (;;) {
 		long left;
 
-		set_current_state(TASK_IDLE);
+		/*
+		 * The scheduler may keep a thread that sleeps on its run queue, and then wakes it
+		 * there. Not so one that is parked, which suits a worker that is to wake elsewhere.
+		 */
+		if (leaves)
+			set_special_state(TASK_PARKED);
+		else
+			set_current_state(TASK_IDLE);
+		leaves = false;
 		/* Pairs with ktpool_set_duty(). */
 		if (smp_load_acquire(&worker->duty) != KTPOOL_WORKER_IDLE)
 			break;
@@ -324,6 +347,21 @@ static bool ktpool_sees_work(void *arg)
 	return ktpool_backlog(lane) || READ_ONCE(lane->pool->crew->nr_needing);
 }
 
+/* A worker that took each task of a stream as it came would fight the submitter for the tail. */
+static void ktpool_let_stream_gather(struct ktpool_lane *lane, unsigned int poll_ns)
+{
+	unsigned int seen = 0;
+
+	for (int looks = 0; looks < KTPOOL_STREAM_LOOKS && !need_resched(); looks++) {
+		unsigned int arrivals = READ_ONCE(lane->arrivals);
+
+		if (arrivals <= seen)
+			break;
+		seen = arrivals;
+		ndelay(poll_ns / KTPOOL_STREAM_LOOKS);
+	}
+}
+
 /* The worker's lane has no backlog. Returns true to have worker->lane looked at, false to exit. */
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	__releases(&worker->lane->tail_lock) __releases(&worker->lane->head_lock)
@@ -334,14 +372,20 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	/* On its submitter's CPU, polling would only keep that from running. */
 	if (!worker->polled && poll_ns && worker->caller_cpu != smp_processor_id() &&
 	    lane->searching == (worker->duty == KTPOOL_WORKER_SEARCHING)) {
+		bool streaming = lane->streaming;
+
 		ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
 		ktpool_dispatch_and_unlock(lane, flags);
 		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work, lane) ||
 				 READ_ONCE(worker->pool->crew->nr_needing);
+		if (streaming && !worker->polled)
+			ktpool_let_stream_gather(lane, poll_ns);
 		return true;
 	}
 
 	ktpool_spare_backstop(lane);
+	if (READ_ONCE(lane->crowded))
+		WRITE_ONCE(lane->crowded, false);
 	ktpool_set_duty(worker, KTPOOL_WORKER_IDLE);
 	ktpool_rest(worker, lane);
 	ktpool_lane_unlock(lane, flags);

@@ -4,6 +4,7 @@
  * far wake-up costs, and whether submitters keep their CPU. All of it is hints.
  */
 
+#include <linux/kthread.h>
 #include <linux/sched/stat.h>
 
 #include "worker/worker.h"
@@ -13,9 +14,9 @@
 /* ...and no sample counts as more than this many times it, since any can meet an interrupt. */
 #define KTPOOL_OUTLIER		4
 
-/* Submitters in a row that must have kept the CPU. Each mistake doubles that, so often. */
-#define KTPOOL_STAYS_NEEDED	2U
-#define KTPOOL_MAX_DOUBT	7
+/* Far wake-ups' worth of time that must seem lost before one is tried. A mistake doubles it. */
+#define KTPOOL_STAYS_NEEDED	8U
+#define KTPOOL_MAX_DOUBT	5
 
 /* Submitters read the estimates, so leave one alone while it is about right. */
 static void ktpool_estimate(unsigned int *estimate, u64 sample)
@@ -61,10 +62,14 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u
 	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, worker->caller_cpu);
 	unsigned int stays = READ_ONCE(site->stays), doubt = READ_ONCE(site->doubt);
 	bool running = task_is_running(worker->caller);
+	struct ktpool_lane *lane = worker->lane;
 
 	if (worker->called_here) {
-		running |= waited > 2 * (u64)READ_ONCE(worker->lane->wake_ns);
-		stays = running ? min(stays + 1, KTPOOL_STAYS_NEEDED << KTPOOL_MAX_DOUBT) : 0;
+		/* What another CPU might have saved, in far wake-ups. */
+		u64 lost = div_u64(running ? waited + READ_ONCE(lane->task_ns) : waited,
+				   READ_ONCE(lane->wake_ns) ?: 1);
+
+		stays = lost < 2 ? 0 : min_t(u64, stays + lost, KTPOOL_STAYS_NEEDED << KTPOOL_MAX_DOUBT);
 	} else if (on_idle_cpu && running) {
 		doubt -= !!doubt;
 	} else {
@@ -140,6 +145,8 @@ static void ktpool_sched_out(struct preempt_notifier *notifier, struct task_stru
 		worker->left_cpu_at = ktpool_clock();
 	if (task_is_running(current)) {
 		WRITE_ONCE(worker->presence, KTPOOL_PREEMPTED);
+		worker->preempted_at = jiffies;
+		worker->yielded_to_peer = kthread_func(next) == kthread_func(current);
 		return;
 	}
 
@@ -166,6 +173,8 @@ static void ktpool_sched_in(struct preempt_notifier *notifier, int cpu)
 		return;
 	WRITE_ONCE(worker->presence, KTPOOL_ON_CPU);
 	if (presence == KTPOOL_PREEMPTED) {
+		if (ktpool_ticked_since(worker->preempted_at) && !worker->yielded_to_peer)
+			WRITE_ONCE(worker->lane->crowded, true);
 		ktpool_worker_seen_here(worker);
 		return;
 	}

@@ -58,9 +58,9 @@ static __always_inline void ktpool_call_task(struct ktpool_worker *worker)
 
 /* Start the next task of a lane that has a backlog. False if that one could not. */
 static __always_inline bool ktpool_start_next(struct ktpool_worker *worker,
-					      struct ktpool_lane *lane)
+					      struct ktpool_lane *lane, bool has_tail)
 {
-	struct ktpool_task *task = ktpool_lane_take(lane);
+	struct ktpool_task *task = ktpool_lane_take(lane, has_tail);
 	u64 state;
 
 	if (unlikely(!task))
@@ -103,7 +103,7 @@ static __always_inline bool ktpool_step_quickly(struct ktpool_worker *worker)
 		   !READ_ONCE(pool->frozen) &&
 		   ktpool_ctl(pool) <= READ_ONCE(pool->tuning.max_size))) {
 		ktpool_run_finish(run);
-		started = ktpool_start_next(worker, lane);
+		started = ktpool_start_next(worker, lane, false);
 	}
 	raw_spin_unlock_irqrestore(&lane->head_lock, flags);
 	return started;
@@ -125,6 +125,13 @@ static void ktpool_arrive(struct ktpool_worker *worker)
 	worker->polled = false;
 }
 
+/* Only the manager can free a worker from a hogged CPU, and a real-time pool cannot wait for that. */
+static void ktpool_unbind_realtime(struct ktpool_worker *worker)
+{
+	if (ktpool_is_realtime(worker->pool) && !ktpool_backlog(worker->lane))
+		ktpool_bind(worker, KTPOOL_ANY_CPU);
+}
+
 /* Any step from the end of a run, if there is one, to the next start. False if it retired. */
 static noinline bool ktpool_step(struct ktpool_worker *worker)
 {
@@ -137,6 +144,8 @@ static noinline bool ktpool_step(struct ktpool_worker *worker)
 
 		if (worker->duty == KTPOOL_WORKER_CALLED)
 			ktpool_arrive(worker);
+		else if (unlikely(READ_ONCE(worker->bound_cpu) != KTPOOL_ANY_CPU))
+			ktpool_unbind_realtime(worker);
 		flags = ktpool_lane_lock(lane);
 		if (ended) {
 			ktpool_run_end(run);
@@ -157,7 +166,7 @@ static noinline bool ktpool_step(struct ktpool_worker *worker)
 		} else if (!ktpool_backlog(lane)) {
 			if (!ktpool_idle(worker, flags))
 				return false;
-		} else if (ktpool_start_next(worker, lane)) {
+		} else if (ktpool_start_next(worker, lane, true)) {
 			ktpool_set_duty(worker, KTPOOL_WORKER_BUSY);
 			ktpool_dispatch_and_unlock(lane, flags);
 			return true;
@@ -217,7 +226,7 @@ static bool ktpool_stand_in_once(struct ktpool_guest *guest, struct ktpool_lane 
 		*cpu = task->cpu;
 		ktpool_lane_unlock(lane, flags);
 		set_cpus_allowed_ptr(current, cpumask_of(*cpu));
-	} else if (task && ktpool_lane_take(lane)) {
+	} else if (task && ktpool_lane_take(lane, true)) {
 		ktpool_guest_call(guest, lane, task, flags);
 	} else {
 		ktpool_dispatch_and_unlock(lane, flags);

@@ -29,6 +29,8 @@
 #define KTPOOL_WAKE_UPS_WORTH	2
 /* CPUs that are looked at for one with no worker, so that the cost is the same on any machine. */
 #define KTPOOL_CPUS_PROBED	8
+/* The most runnable workers that a lane takes beside other threads. */
+#define KTPOOL_MAX_CROWD	32
 /* A lane that goes idle more often in a tick leaves its backstop to expire unused. */
 #define KTPOOL_FEW_RESTS	4
 /* Waits in one tick that make a poller worth calling. */
@@ -68,7 +70,7 @@ static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *worker;
 
-	worker = ktpool_find_idle(lane, !(flags & KTPOOL_CALL_HERE),
+	worker = ktpool_find_idle(lane, flags & KTPOOL_CALL_HERE,
 				  is_short || flags & KTPOOL_CALL_OVERDUE);
 	if (!worker) {
 		if (is_short)
@@ -76,7 +78,7 @@ static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 		return;
 	}
 	if (unlikely(READ_ONCE(worker->bound_cpu) != lane->cpu)) {
-		lane->called_bound |= !ktpool_is_bound(lane);
+		lane->called_bound |= READ_ONCE(worker->bound_cpu) != KTPOOL_ANY_CPU;
 		/* Or lanes would hand one worker to and fro, and each time bind it anew. */
 		if (worker->lane != lane && worker->lane->cpu != lane->cpu)
 			ktpool_add_spare_worker(lane->pool);
@@ -153,6 +155,16 @@ static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, unsigned int back
 	       max(atomic_read(&lane->runnable), 1);
 }
 
+/*
+ * Do other threads take the CPUs from long tasks? The scheduler shares by thread, so
+ * then one worker for each CPU gets only a part of what a thread for each task would.
+ */
+static bool ktpool_is_crowded_out(struct ktpool_lane *lane)
+{
+	return READ_ONCE(lane->crowded) && atomic_read(&lane->runnable) < KTPOOL_MAX_CROWD &&
+	       READ_ONCE(lane->task_ns) > KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns);
+}
+
 /* Rule 2: how to call the worker that this CPU is to rely on. */
 static enum ktpool_call_flags ktpool_how_to_call(struct ktpool_lane *lane, struct ktpool_site *site,
 						 bool for_submit)
@@ -167,8 +179,9 @@ static enum ktpool_call_flags ktpool_how_to_call(struct ktpool_lane *lane, struc
 		       KTPOOL_CALL_HERE : 0;
 	if (!for_submit)
 		return KTPOOL_CALL_HERE;
-	return (ktpool_submitter_stays(site) ? 0 : KTPOOL_CALL_HERE) |
-	       (lane->stamped < KTPOOL_TIMING_BURST ? KTPOOL_CALL_LESSON : 0);
+	if (ktpool_submitter_stays(site))
+		return KTPOOL_CALL_LESSON;
+	return KTPOOL_CALL_HERE | (lane->stamped < KTPOOL_TIMING_BURST ? KTPOOL_CALL_LESSON : 0);
 }
 
 /* Rules 2 and 3. A submit knows only of the @backlog in the inbox; a worker has seen the rest. */
@@ -192,11 +205,11 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 		return;
 	}
 
-	/* The first task is the reliable worker's. A flood asks again as its backlog doubles. */
-	if (for_submit && (!is_power_of_2(backlog) || !--backlog))
-		return;
-	if (ktpool_is_worth_a_helper(lane, backlog) && !ktpool_is_bound(lane) &&
-	    atomic_read(&lane->called) <= called_here && ktpool_has_spare_cpu(lane, cpu))
+	/* A new task is the reliable worker's. */
+	backlog -= for_submit;
+	if (backlog && ktpool_is_worth_a_helper(lane, backlog) && !ktpool_is_bound(lane) &&
+	    atomic_read(&lane->called) <= called_here &&
+	    (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane)))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
 }
 
@@ -225,12 +238,16 @@ void ktpool_dispatch_arrival(struct ktpool_lane *lane, struct ktpool_task *task,
 {
 	lockdep_assert_held(&lane->tail_lock);
 
+	lane->asked_on = smp_processor_id();
 	if (unlikely(!lane->ticking))
 		ktpool_set_backstop(lane);
-	if (lane->searching || READ_ONCE(lane->need) || unlikely(READ_ONCE(lane->pool->frozen)) ||
+	if (lane->searching || unlikely(READ_ONCE(lane->pool->frozen)) ||
 	    (!is_new && ktpool_submits_itself(lane, task)))
 		return;
-	ktpool_apply_rule(lane, lane->arrivals, true);
+	if (READ_ONCE(lane->need))
+		ktpool_grow(lane->pool, false);
+	else
+		ktpool_apply_rule(lane, lane->arrivals, true);
 }
 
 /* Apply the rule after any other change, under both locks. */

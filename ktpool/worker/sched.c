@@ -72,12 +72,9 @@ void ktpool_follow_housekeeping(struct ktpool *pool)
 }
 
 /* A CPU that goes meanwhile, or a mask that is being changed, brings another call. */
-static void ktpool_apply_cpus(struct ktpool_worker *worker)
+static void ktpool_apply_cpus(struct ktpool_worker *worker, int cpu)
 {
 	const struct cpumask *cpus = worker->pool->crew->online_cpus;
-	int cpu = worker->bound_cpu;
-
-	lockdep_assert_held(&worker->cpu_mutex);
 
 	if (cpu != KTPOOL_ANY_CPU && cpu_online(cpu) && !cpu_dying(cpu))
 		cpus = cpumask_of(cpu);
@@ -86,39 +83,60 @@ static void ktpool_apply_cpus(struct ktpool_worker *worker)
 	set_cpus_allowed_ptr(worker->run.thread, cpus);
 }
 
+/* The same for another thread than the worker's own. */
+static void ktpool_reapply_cpus(struct ktpool_worker *worker)
+{
+	lockdep_assert_held(&worker->cpu_mutex);
+
+	worker->mask_changed = true;
+	ktpool_apply_cpus(worker, worker->bound_cpu);
+}
+
 /* Keep the calling worker on @cpu, or let it go with KTPOOL_ANY_CPU. */
 void ktpool_bind(struct ktpool_worker *worker, int cpu)
 {
 	mutex_lock(&worker->cpu_mutex);
-	WRITE_ONCE(worker->bound_cpu, cpu);
-	ktpool_apply_cpus(worker);
+	do {
+		WRITE_ONCE(worker->bound_cpu, cpu);
+		worker->mask_changed = false;
+		/* The move lasts for as long as that CPU is hogged. */
+		mutex_unlock(&worker->cpu_mutex);
+		ktpool_apply_cpus(worker, cpu);
+		mutex_lock(&worker->cpu_mutex);
+	} while (worker->mask_changed);
 	mutex_unlock(&worker->cpu_mutex);
 	ktpool_worker_seen_here(worker);
 }
 
-/* A worker unbinds itself when another lane calls it, which it cannot do on a hogged CPU. */
+/* A worker rebinds itself when another lane calls it, which it cannot do on a hogged CPU. */
+static void ktpool_unbind_if_called(struct ktpool_worker *worker)
+{
+	struct ktpool_lane *lane = READ_ONCE(worker->lane);
+	unsigned long flags;
+	bool called;
+
+	if (worker->bound_cpu == KTPOOL_ANY_CPU || worker->bound_cpu == lane->cpu)
+		return;
+	/* Under the lock it starts no task, and so sees this before it runs a bound one. */
+	flags = ktpool_lane_lock(lane);
+	/* Its caller set the lane first; pairs with ktpool_set_duty(). */
+	called = smp_load_acquire(&worker->duty) == KTPOOL_WORKER_CALLED &&
+		 READ_ONCE(worker->lane) == lane;
+	if (called)
+		WRITE_ONCE(worker->bound_cpu, KTPOOL_ANY_CPU);
+	ktpool_lane_unlock(lane, flags);
+	if (called)
+		ktpool_reapply_cpus(worker);
+}
+
 void ktpool_unbind_called(struct ktpool *pool)
 {
 	struct ktpool_worker *worker;
 
 	mutex_lock(&pool->mutex);
 	list_for_each_entry(worker, &pool->crew->workers, link) {
-		struct ktpool_lane *lane = READ_ONCE(worker->lane);
-		unsigned long flags;
-		bool called;
-
-		if (READ_ONCE(worker->bound_cpu) == KTPOOL_ANY_CPU || !lane ||
-		    lane->cpu != KTPOOL_ANY_CPU || !mutex_trylock(&worker->cpu_mutex))
-			continue;
-		/* Under the lock it starts no task, and so sees this before it runs a bound one. */
-		flags = ktpool_lane_lock(lane);
-		called = READ_ONCE(worker->lane) == lane &&
-			 READ_ONCE(worker->duty) == KTPOOL_WORKER_CALLED;
-		if (called)
-			WRITE_ONCE(worker->bound_cpu, KTPOOL_ANY_CPU);
-		ktpool_lane_unlock(lane, flags);
-		if (called)
-			ktpool_apply_cpus(worker);
+		mutex_lock(&worker->cpu_mutex);
+		ktpool_unbind_if_called(worker);
 		mutex_unlock(&worker->cpu_mutex);
 	}
 	mutex_unlock(&pool->mutex);
@@ -144,7 +162,7 @@ void ktpool_sched_worker(struct ktpool_worker *worker)
 
 	ktpool_apply_priority(worker->pool, worker->run.thread);
 	mutex_lock(&worker->cpu_mutex);
-	ktpool_apply_cpus(worker);
+	ktpool_reapply_cpus(worker);
 	mutex_unlock(&worker->cpu_mutex);
 }
 

@@ -39,6 +39,8 @@ static bool ktpool_count_locked(struct ktpool *pool, int unborn, int live, int s
 	atomic_add(size, &pool->ctl);
 	WRITE_ONCE(crew->largest, max(crew->largest, ktpool_size(pool)));
 	ktpool_assert(crew->unborn + crew->live <= ktpool_size(pool));
+	if (live)
+		ktpool_restart_rounds(crew, 0);
 	if (unborn > 0)
 		ktpool_defer_locked(&pool->manager, 0);
 	return true;
@@ -158,6 +160,9 @@ bool ktpool_can_grow(struct ktpool *pool, bool patient)
 	unsigned long backoff = READ_ONCE(pool->crew->backoff);
 	bool must_end = pool->flags & KTPOOL_MEM_RECLAIM || READ_ONCE(pool->destroying);
 
+	/* Once the retries have stopped, the failures say nothing of the next attempt. */
+	if (time_after(jiffies, READ_ONCE(pool->crew->retry_at) + KTPOOL_BACKOFF_MAX))
+		backoff = 0;
 	if (patient ? must_end && backoff == KTPOOL_BACKOFF_MAX : backoff)
 		return false;
 	return READ_ONCE(pool->crew->live) < ktpool_max_size(pool);
@@ -221,10 +226,11 @@ bool ktpool_retire_surplus(struct ktpool *pool)
 {
 	bool retires;
 
-	if (likely(ktpool_size(pool) <= ktpool_max_size(pool)) || READ_ONCE(pool->frozen))
+	if (likely(ktpool_size(pool) <= ktpool_max_size(pool)))
 		return false;
 	raw_spin_lock(&pool->lock);
-	retires = pool->crew->live > ktpool_max_size(pool) && ktpool_count_locked(pool, 0, -1, -1);
+	retires = pool->crew->live > ktpool_max_size(pool) && !READ_ONCE(pool->frozen) &&
+		  ktpool_count_locked(pool, 0, -1, -1);
 	raw_spin_unlock(&pool->lock);
 	return retires;
 }

@@ -61,7 +61,7 @@ static void ktpool_note_failure(struct ktpool *pool, int error)
 				    ERR_PTR(error));
 	crew->spawn_failures++;
 	WRITE_ONCE(crew->backoff, clamp(2 * crew->backoff, KTPOOL_BACKOFF_MIN, KTPOOL_BACKOFF_MAX));
-	crew->retry_at = jiffies + crew->backoff;
+	WRITE_ONCE(crew->retry_at, jiffies + crew->backoff);
 	WRITE_ONCE(crew->spawn_error, error);
 	wake_up_all(&pool->changed);
 }

@@ -53,6 +53,8 @@ struct ktpool_worker {
 	bool polled;			/* W: in vain, since its last task */
 	bool blocked;			/* W: in the run that is being timed */
 	u64 left_cpu_at;		/* W: when that run first did, or 0 */
+	unsigned long preempted_at;	/* W: jiffies */
+	bool yielded_to_peer;		/* W: it was by another worker */
 	unsigned long mask_checked;	/* W: jiffies */
 
 	u64 blocked_ns;			/* W+: asleep inside tasks... */
@@ -63,6 +65,7 @@ struct ktpool_worker {
 #endif
 	struct timer_list keep_alive;
 	struct mutex cpu_mutex;		/* C */
+	bool mask_changed;		/* C: since the worker last read what it should be */
 	spinlock_t signal_lock;		/* see stop.c */
 	enum ktpool_phase phase;	/* M+ */
 	void *data;			/* W */
@@ -75,7 +78,7 @@ struct ktpool_worker {
 struct ktpool_site {
 	struct ktpool_worker *near[2];	/* ~: that it relies on; the second for bound tasks */
 	struct ktpool_worker *helper;	/* ~: that it called on another CPU */
-	u16 stays;			/* ~: submitters in a row that kept the CPU */
+	u16 stays;			/* ~: time lost to submitters that kept the CPU */
 	u16 doubt;			/* ~: log2 of the extra evidence that is asked for */
 	unsigned int waits;		/* ~: in ktpool's own calls, during @tick */
 	unsigned long tick;		/* ~ */
@@ -118,7 +121,7 @@ struct ktpool_crew {
 	cpumask_var_t stand_in_cpus;	/* the destroyer's own, while it runs a bound task */
 	int spawn_error;		/* M+: of the latest attempt that failed */
 	unsigned long backoff;		/* M+: in jiffies; 0 after a success */
-	unsigned long retry_at;		/* M */
+	unsigned long retry_at;		/* M+ */
 	unsigned long workerless_since;	/* M: or since the shutdown, if that is later */
 	u64 spawn_failures;		/* M */
 	u64 workers_died;		/* M */
@@ -131,6 +134,14 @@ struct ktpool_crew {
 static inline bool ktpool_is_growing(const struct ktpool *pool)
 {
 	return ktpool_size(pool) != READ_ONCE(pool->crew->live);
+}
+
+/* Begin a round of looking for a deadlock. Those before count only if the workers are the same. */
+static inline void ktpool_restart_rounds(struct ktpool_crew *crew, unsigned int rounds_stuck)
+{
+	WRITE_ONCE(crew->round, crew->round + 1);
+	crew->stuck = 0;
+	crew->rounds_stuck = rounds_stuck;
 }
 
 /* Are there more tasks than workers on their way? Only then may the pool grow for them. */
@@ -146,7 +157,7 @@ void ktpool_stand_in(struct ktpool *pool);
 
 /* idle.c */
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty);
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool elsewhere, bool or_wait);
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool here, bool or_wait);
 void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
 bool ktpool_any_lane_is_short(struct ktpool *pool);
 bool ktpool_turn_to_starved(struct ktpool_worker *worker);
