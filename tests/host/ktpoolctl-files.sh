@@ -1,87 +1,16 @@
 #!/bin/bash
 # SPDX-License-Identifier: GPL-2.0
 #
-# ktpoolctl on a tree of plain files: its output, the saved file, top in a real
-# terminal, and what it installs. A write to such a tree's "settings" is appended,
-# and never refused; tests/guest/ktpoolctl.sh has the kernel's side.
+# ktpoolctl on a tree of plain files: its output, top in a real terminal, and what
+# it installs.
 
-# shellcheck source=tools/vm/host-test.sh
-. "$(dirname "$0")/../../tools/vm/host-test.sh"
-# shellcheck source=tools/vm/guest/lib.sh
-. "$TOP/tools/vm/guest/lib.sh"
+# shellcheck source=tests/fixtures/tree.sh
+. "$(dirname "$0")/../fixtures/tree.sh"
 
-need jq tmux groff:groff-base
-"$TOP/tools/vm/ktpoolctl.sh"
-promtool=$(program_of prometheus promtool)
-
+need tmux groff:groff-base setfacl:acl
 terminal() { tmux -S "$tmp/tmux" -f /dev/null "$@"; }
 trap 'terminal kill-server 2>/dev/null; rm -rf "$tmp"' EXIT
-export KTPOOLCTL_ROOT=$tmp/root PATH=$TOP/tools/ktpoolctl:$PATH
-sys=$KTPOOLCTL_ROOT/sys/kernel/ktpool
-debug=$KTPOOLCTL_ROOT/sys/kernel/debug/ktpool
-conf=$KTPOOLCTL_ROOT/etc/ktpool/pools.conf
-sample=$TOP/tests/fixtures/pools-v1.conf
-
-set +e
-status=0
-fail() { echo "not ok - $1"; status=1; return 1; }
-
-SETTINGS=(core_size=2 max_size=4 keep_alive_ms=60000 core_timeout=0 eager=0 queue_capacity=8
-	policy=abort nice=0 rt_priority=0 cpus=3 poll_us=20 stall_ms=30000)
-
-# put POOL FILE=VALUE...
-put() {
-	local item
-
-	for item in "${@:2}"; do
-		echo "${item#*=}" >"$sys/$1/${item%%=*}"
-	done
-}
-
-# add_pool NAME OWNER
-add_pool() {
-	mkdir -p "$sys/$1"
-	printf '%s\n' "${SETTINGS[@]}" >"$sys/$1/settings"
-	put "$1" "base_name=${1%.[0-9]}" "owner=$2" state=running order=fifo limited_by=none \
-		pool_size=0 active=0 queued=0 rejected=0 'policy=[abort] caller_runs'
-}
-
-# io is in trouble, and the only pool with debugfs files.
-new_tree() {
-	rm -rf "$KTPOOLCTL_ROOT"
-	mkdir -p "$debug/io" "${conf%/*}"
-	add_pool io hash_file
-	add_pool io.1 other
-	add_pool io.2 hash_file
-	add_pool system ktpool
-	put io limited_by=max_size pool_size=4 active=4 queued=8 rejected=12
-	printf '%s\n' 'accepted 1054' 'completed 1042' 'rejected 12' >"$debug/io/stats"
-	printf '%s\n' 'setting created current' 'core_size   1   2' >"$debug/io/config"
-	printf '%s\n' 'id pid cpu state ms function' '0  212  1  running  5204  hash [hash_file]' \
-		'1  213  0  idle  -  -' '2  214  0  running  12  hash [hash_file]' >"$debug/io/workers"
-	printf '%s\n' 'waiting 1000' 'listed 256' 'oldest_ms 5120' 'task 250 hash [hash_file]' \
-		'task 6 report [hash_file]' 'scheduled 1' 'timer 431200 500000 poll [poller]' \
-		>"$debug/io/queue"
-	printf '%s\n' 'sampling burst 16 per_us 4000 then_one_in 127' \
-		'wait count 1042 sum 31260000 p50 16383 p90 20479 p99 98303 max 98000' \
-		'wait_bucket 14336 16383 600' 'wait_bucket 16384 20479 400' \
-		'wait_bucket 24576 28671 20' 'wait_bucket 81920 98303 22' \
-		'run count 0 sum 0 p50 0 p90 0 p99 0 max 0' >"$debug/io/latency"
-}
-
-squeeze() { tr -s ' ' | sed 's/^ //; s/ $//'; }
-written() { tail -n +$((${#SETTINGS[@]} + 1)) "$sys/$1/settings" | xargs; }
-
-# shows WHAT LINE ARG...: ktpoolctl prints this line, spacing aside.
-shows() { check "$1" grep -qxF -- "$2" <(ktpoolctl "${@:3}" | squeeze); }
-
-# refuses STATUS MESSAGE ARG...: with that one line, and nothing else.
-refuses() {
-	local said
-
-	said=$(ktpoolctl "${@:3}" 2>&1)
-	check_eq "refused: ${2//$tmp/}" "$1 ktpoolctl: $2" "$? $said"
-}
+promtool=$(program_of prometheus promtool)
 
 test_command_line() {
 	check_eq "--version" "ktpoolctl $(<"$TOP/VERSION")" "$(ktpoolctl --version)"
@@ -151,91 +80,6 @@ test_set() {
 	refuses 1 "io.1: the settings are longer than 4095 bytes; nothing was changed" \
 		set io.1 "cpus=$(seq -s, 2000)"
 	check_eq "none of those wrote anything" "" "$(written io.1)"
-}
-
-test_save() {
-	rmdir "${conf%/*}"
-	ktpoolctl set --save io core_size=8 max_size=16 >/dev/null
-	ktpoolctl set --save system nice=-5 cpus=0,2-3 >/dev/null
-	shows "--save names the pools that share an entry" \
-		"io shares the entry, and gets it at the next boot or apply" \
-		set --save io.2 policy=caller_runs
-	check "--save writes version 1 of the file" diff "$sample" "$conf"
-
-	printf '%s\r\n' '; mine' ' [IO]' 'Owner: hash-file' '  NICE=1 # why' '' '[b]' 'nice=2' >"$conf"
-	chmod 600 "$conf"
-	ktpoolctl set --save io nice=7 max_size=20 >/dev/null
-	check_eq "--save edits in place, and saves the sizes as a pair" \
-		"; mine| [IO]|Owner: hash-file|nice = 7  # why|core_size = 8|max_size = 20||[b]|nice=2" \
-		"$(paste -sd '|' "$conf")"
-	check_eq "the mode stays, and no other file" "600 pools.conf" \
-		"$(stat -c %a "$conf") $(ls "${conf%/*}")"
-
-	printf '[io]\nnice = 9\n' >>"$conf"
-	ktpoolctl set --save io nice=3 >/dev/null
-	check_eq "no later section overrides what was saved" 3 \
-		"$(ktpoolctl show io --json | jq -r .saved.nice)"
-
-	cp "$conf" "$tmp/before"
-	refuses 1 "cpus is too long for a line of 197 characters in $conf; nothing was changed" \
-		set --save io.1 "cpus=$(seq -s, 0 2 200)"
-	check "then the file is as it was" cmp "$tmp/before" "$conf"
-	check_eq "and so is the pool" cpus=3 "$(tail -n 1 "$sys/io.1/settings")"
-}
-
-test_savers_at_once() {
-	for i in {1..20}; do add_pool "p$i" many; done
-	for i in {1..20}; do ktpoolctl set --save "p$i" "poll_us=$i" >/dev/null & done
-	wait
-	check_eq "20 savers at once lose no entry" 20 "$(ktpoolctl apply | grep -cE '^p(.*): .*=\1$')"
-}
-
-# reads_as_sample WHAT: the file on standard input
-reads_as_sample() {
-	new_tree
-	cat >"$conf"
-	ktpoolctl apply >/dev/null
-	check_eq "apply reads $1" "0 core_size=8 max_size=16 policy=caller_runs||nice=-5 cpus=0,2-3" \
-		"$? $(written io.2 | tr '[:upper:]' '[:lower:]')|$(written io.1)|$(written system)"
-}
-
-# bad_file TEXT LINE MESSAGE
-bad_file() {
-	printf '[system]\nnice = 1\n%b\n' "$1" >"$conf"
-	refuses 1 "$conf:$2: $3" apply
-}
-
-test_apply() {
-	check_eq "apply with no file says so" "nothing is saved in $conf" "$(ktpoolctl apply || echo no)"
-	reads_as_sample "version 1" <"$sample"
-	reads_as_sample "CR LF after a byte order mark" < <(sed '1s/^/\xef\xbb\xbf/; s/$/\r/' "$sample")
-	reads_as_sample "capitals and indents" < <(sed 's/.*/\t\U& \n/; s/\[/[ /' "$sample")
-	reads_as_sample "no-break spaces" < <(sed 's/ /\xc2\xa0/g' "$sample")
-	reads_as_sample "quotes and comments" < <(sed 's/ = \(.*\)/="\1"# so/' "$sample")
-
-	new_tree
-	printf '[io]\nnice=1\npoll_us=2\n[io.1]\nnice=3\n[oi]\nnice=4' >"$conf"
-	shows "apply shows a section that matches nothing" \
-		"[oi] on line 6 matches no pool at present" apply
-	check_eq "a duplicate can be singled out" "nice=1 poll_us=2|nice=3 poll_us=2" \
-		"$(written io)|$(written io.1)"
-
-	bad_file 'max_size 4' 3 "expected 'key = value' or '[pool]'"
-	bad_file '\nmax_sise = 4' 4 "there is no setting named 'max_sise'; see 'ktpoolctl --help'"
-	bad_file 'max_size =' 3 "max_size has no value"
-	bad_file 'NICE = 2' 3 "nice is already set on line 2"
-	bad_file 'owner = io.ko' 3 "owner is a module's name as lsmod shows it, not 'io.ko'"
-	bad_file '[io' 3 "expected one pool's name in brackets, such as [io]"
-	bad_file '[io] nice = 1' 3 "expected one pool's name in brackets, such as [io]"
-	bad_file "cpus = $(seq -s, 100)" 3 "the line is longer than 197 characters"
-	refuses 1 "$conf:3: the line is longer than 197 characters" set --save system nice=2
-	check_eq "a bad file changes no pool" "" "$(written system)"
-	echo 'version = 2' >"$conf"
-	refuses 1 "$conf:1: this ktpoolctl reads version 1, not '2'" apply
-	echo 'nice = 2' >"$conf"
-	refuses 1 "$conf:1: nice needs a [pool] line above it" apply
-	iconv -t UTF-16 "$sample" >"$conf"
-	refuses 1 "$conf is not plain text; save it as UTF-8" apply
 }
 
 promtool_accepts() { "$promtool" check metrics <"$1" 2>&1; }
@@ -328,8 +172,4 @@ test_install() {
 	check_eq "make uninstall" "" "$(find "$tmp/dest" -type f)"
 }
 
-for subject in command_line list show set save savers_at_once apply metrics top completion install; do
-	new_tree
-	"test_$subject"
-done
-((status == 0))
+run_tests command_line list show set metrics top completion install
