@@ -102,6 +102,53 @@ test_metrics() {
 	refuses 1 "cannot write $tmp/no/file: No such file or directory" metrics "$tmp/no/file"
 }
 
+test_metrics_file() {
+	local file=$tmp/kept.prom before
+
+	# Without root, only a group of one's own can be given away.
+	touch "$file"
+	if ((EUID)); then chgrp "$(id -G | sed 's/.* //')" "$file"; else chown 65534:65533 "$file"; fi
+	chmod 640 "$file"
+	setfacl -m u:65532:r "$file"
+	before=$(getfacl -pn "$file")
+	ktpoolctl metrics "$file"
+	check "metrics FILE replaces a file" grep -q ^ktpool_workers "$file"
+	check_eq "and keeps its owner, group, mode and ACL" "$before" "$(getfacl -pn "$file")"
+}
+
+test_wide_numbers() {
+	sed -i 's/ sum 31260000 / sum 18000000000000000000 /' "$debug/io/latency"
+	echo 'late 10000000000000000000' >>"$debug/io/stats"
+	shows "a sum goes past 2^63" \
+		'ktpool_queue_wait_seconds_sum{pool="io"} 18000000000.000000000' metrics
+	shows "so does a counter" 'ktpool_late_total{pool="io"} 10000000000000000000' metrics
+	check_eq "and JSON has a number" true \
+		"$(ktpoolctl list --json | jq '.[0].latency.wait.sum == 1.8e19')"
+}
+
+test_unreadable_file() {
+	rm "$debug/io/latency"
+	mkdir "$debug/io/latency"
+	ktpoolctl show io | squeeze >"$tmp/said"
+	check "a file that cannot be read hides no other" \
+		grep -qxF "2 5.2s 212 250 hash [hash_file]" "$tmp/said"
+	check "and show names it" \
+		grep -qxF "Some figures are missing: cannot read latency: Is a directory." "$tmp/said"
+}
+
+test_text() {
+	put io $'owner=a"b\\c\e[2J\xff'
+	shows "metrics escapes a label" \
+		'ktpool_info{pool="io",owner="a\"b\\c\\x1b[2J\\xff",order="fifo",policy="abort"} 1' \
+		metrics
+	check_eq "JSON holds any bytes as text" 'a"b\c\x1b[2J\xff' \
+		"$(ktpoolctl list --json | jq -r '.[0].owner')"
+	shows "so does show" 'io: running, fifo order, owned by a"b\c\x1b[2J\xff' show io
+	refuses 1 "there is no pool named 'é\\x1b[2J\\xc2\\x9b'; see 'ktpoolctl list'" \
+		show $'\xc3\xa9\e[2J\xc2\x9b'
+	refuses 2 "there is no option '--\\x1b[2J'; see 'ktpoolctl --help'" $'--\e[2J'
+}
+
 # on_screen LINE REGEX
 on_screen() { terminal capture-pane -p | sed -n "$1p" | squeeze | grep -qE -- "$2"; }
 screen_gets() { check "top: $1" wait_for 10 on_screen "$2" "$3" || terminal capture-pane -p; }
@@ -172,4 +219,5 @@ test_install() {
 	check_eq "make uninstall" "" "$(find "$tmp/dest" -type f)"
 }
 
-run_tests command_line list show set metrics top completion install
+run_tests command_line list show set metrics metrics_file wide_numbers unreadable_file text \
+	top completion install

@@ -27,8 +27,8 @@ static bool apply(const struct saved *saved, const json_t *pool, json_t *change)
 	const char *name = string_at(pool, "name");
 
 	if (failure) {
-		warnx("%s:%lld: %s: %s; the pool was not changed", saved->path,
-		      line_blamed(saved, pool, failure), name, failure);
+		complain("%s:%lld: %s: %s; the pool was not changed", saved->path,
+			 line_blamed(saved, pool, failure), name, failure);
 		free(failure);
 		return false;
 	}

@@ -133,17 +133,30 @@ static const struct {
 	{ "queue",	"queue",	WITH_TASKS,	queue_parse },
 };
 
-static int files_add(json_t *pool, int dir, enum depth depth)
+static const char *cause_of(int error)
+{
+	if (error == EACCES)
+		return "debugfs is for root";
+	return error == EPERM ? "the kernel is locked down" : strerror(error);
+}
+
+static void error_add(json_t *pool, json_t *error)
+{
+	json_object_set_new(pool, "debugfs_error", error);
+}
+
+static void files_add(json_t *pool, int dir, enum depth depth)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(files) && files[i].depth <= depth; i++) {
 		char *text = file_read(dir, files[i].file);
 
-		if (!text)
-			return errno;
-		json_object_set_new(pool, files[i].member, files[i].parse(text));
+		if (text)
+			json_object_set_new(pool, files[i].member, files[i].parse(text));
+		else
+			error_add(pool, json_sprintf("cannot read %s: %s", files[i].file,
+						     cause_of(errno)));
 		free(text);
 	}
-	return 0;
 }
 
 /* Adds what it can read, and "debugfs_error" if that is not everything. */
@@ -152,15 +165,14 @@ void debugfs_add(json_t *pool, enum depth depth)
 	char *top = root_path(DEBUGFS_DIR);
 	char *path = xasprintf("%s/%s", top, string_at(pool, "name"));
 	int dir = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	int error = dir < 0 ? errno : files_add(pool, dir, depth);
 
-	if (error)
-		json_object_set_new(pool, "debugfs_error",
-				    json_string(error == ENOENT ? "debugfs is not mounted" :
-						error == EACCES ? "debugfs is for root" :
-						strerror(error)));
-	if (dir >= 0)
+	if (dir >= 0) {
+		files_add(pool, dir, depth);
 		close(dir);
+	} else {
+		error_add(pool, json_string(errno == ENOENT ? "debugfs is not mounted" :
+					    cause_of(errno)));
+	}
 	free(path);
 	free(top);
 }

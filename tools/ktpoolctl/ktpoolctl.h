@@ -8,7 +8,6 @@
 #ifndef KTPOOLCTL_H
 #define KTPOOLCTL_H
 
-#include <err.h>
 #include <errno.h>
 #include <jansson.h>
 #include <libsmartcols.h>
@@ -26,16 +25,25 @@ void *must(void *allocated);
 char *xasprintf(const char *fmt, ...);
 char *trim(char *text);
 char *next_line(char **text);
+char *printable(const char *text);
+void message_print(char *message);
+
+#define complain(...)		message_print(xasprintf(__VA_ARGS__))
+#define die(status, ...)	(complain(__VA_ARGS__), exit(status))
+
+/* file.c */
 char *root_path(const char *path);
 char *file_read(int dir, const char *name);
 int file_replace(const char *path, const char *text);
 
 /* snapshot.c */
+json_t *text_value(const char *text);
 json_t *value_parse(const char *text);
 json_t *setting_parse(const char *key, const char *text);
 char *value_text(const json_t *value);
 json_t *lookup(const json_t *object, const char *path);
 json_int_t number_at(const json_t *object, const char *path);
+double amount_at(const json_t *object, const char *path);
 const char *string_at(const json_t *object, const char *path);
 bool string_is(const json_t *object, const char *path, const char *text);
 json_t *pairs_parse(char *text, int separator);

@@ -5,6 +5,7 @@
 
 #include "ktpoolctl.h"
 
+#define SHORT_OPTIONS	":jsi:hV"
 #define MIN_INTERVAL	0.1
 #define MAX_INTERVAL	3600.0
 
@@ -66,9 +67,18 @@ static int interval_parse(char *text)
 	double seconds = strtod(trim(text), &end);
 
 	if (*end || !(seconds >= MIN_INTERVAL && seconds <= MAX_INTERVAL))
-		errx(EXIT_USAGE, "the interval is from %g to %g seconds, not '%s'", MIN_INTERVAL,
-		     MAX_INTERVAL, text);
+		die(EXIT_USAGE, "the interval is from %g to %g seconds, not '%s'", MIN_INTERVAL,
+		    MAX_INTERVAL, text);
 	return seconds * 1000 + 0.5;
+}
+
+/* getopt's own message would print the word as it is, control characters and all. */
+static void option_refuse(const char *word)
+{
+	char letter[] = { '-', optopt, '\0' };
+
+	die(EXIT_USAGE, "there is no option '%s'; see 'ktpoolctl --help'",
+	    optopt && !strchr(SHORT_OPTIONS, optopt) ? letter : word);
 }
 
 static const struct command *command_find(const char *name)
@@ -76,7 +86,7 @@ static const struct command *command_find(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcasecmp(name, commands[i].name))
 			return &commands[i];
-	errx(EXIT_USAGE, "there is no command '%s'; see 'ktpoolctl --help'", name);
+	die(EXIT_USAGE, "there is no command '%s'; see 'ktpoolctl --help'", name);
 }
 
 static bool usage_fits(const struct command *command, const struct options *options, int n)
@@ -93,7 +103,7 @@ static int run(int argc, char **argv)
 	struct options options = {};
 	int letter;
 
-	while ((letter = getopt_long(argc, argv, "jsi:hV", long_options, NULL)) != -1) {
+	while ((letter = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL)) != -1) {
 		switch (letter) {
 		case 'j':
 			options.json = true;
@@ -109,13 +119,15 @@ static int run(int argc, char **argv)
 		case 'V':
 			puts("ktpoolctl " VERSION);
 			return EXIT_SUCCESS;
+		case ':':
+			die(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
 		default:
-			return EXIT_USAGE;
+			option_refuse(argv[optind - 1]);
 		}
 	}
 	command = command_find(optind < argc ? argv[optind++] : "list");
 	if (!usage_fits(command, &options, argc - optind))
-		errx(EXIT_USAGE, "usage: ktpoolctl %s %s", command->name, command->synopsis);
+		die(EXIT_USAGE, "usage: ktpoolctl %s %s", command->name, command->synopsis);
 	options.interval_ms = options.interval_ms ?: 1000;
 	return command->run(argv + optind, &options);
 }
@@ -133,6 +145,6 @@ int main(int argc, char **argv)
 	json_set_alloc_funcs(allocate, free);
 	status = run(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_FAILURE, "cannot write the output");
+		die(EXIT_FAILURE, "cannot write the output: %m");
 	return status;
 }

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * ktpoolctl metrics: the Prometheus text format. Names of pools and modules hold
- * no character that a label would have to escape.
+ * ktpoolctl metrics: the Prometheus text format. The kernel keeps from a pool's name
+ * every character that a label would have to escape.
  */
 #include "ktpoolctl.h"
 
@@ -26,8 +26,10 @@ struct metric {
 
 static void number_print(FILE *out, const struct metric *metric, const char *pool, json_t *value)
 {
-	fprintf(out, "ktpool_%s{pool=\"%s\"} %lld\n", metric->name, pool,
-		json_integer_value(value));
+	char *text = json_is_number(value) ? value_text(value) : NULL;
+
+	fprintf(out, "ktpool_%s{pool=\"%s\"} %s\n", metric->name, pool, text ?: "0");
+	free(text);
 }
 
 static void ms_print(FILE *out, const struct metric *metric, const char *pool, json_t *value)
@@ -44,11 +46,21 @@ static void capacity_print(FILE *out, const struct metric *metric, const char *p
 		number_print(out, metric, pool, value);
 }
 
+/* A snapshot's text has no control characters, so JSON quotes it as Prometheus does. */
+static void label_print(FILE *out, const char *label, const json_t *text)
+{
+	fprintf(out, ",%s=", label);
+	if (json_dumpf(text, out, JSON_ENCODE_ANY))
+		fputs("\"\"", out);
+}
+
 static void info_print(FILE *out, const struct metric *metric, const char *pool, json_t *snapshot)
 {
-	fprintf(out, "ktpool_%s{pool=\"%s\",owner=\"%s\",order=\"%s\",policy=\"%s\"} 1\n",
-		metric->name, pool, string_at(snapshot, "owner"), string_at(snapshot, "order"),
-		string_at(snapshot, "settings.policy"));
+	fprintf(out, "ktpool_%s{pool=\"%s\"", metric->name, pool);
+	label_print(out, "owner", lookup(snapshot, "owner"));
+	label_print(out, "order", lookup(snapshot, "order"));
+	label_print(out, "policy", lookup(snapshot, "settings.policy"));
+	fputs("} 1\n", out);
 }
 
 /* A series for each word, of which the current one is 1. */
@@ -97,7 +109,7 @@ static void histogram_print(FILE *out, const struct metric *metric, const char *
 	fprintf(out, "ktpool_%s_bucket{pool=\"%s\",le=\"+Inf\"} %lld\n",
 		name, pool, count);
 	fprintf(out, "ktpool_%s_sum{pool=\"%s\"} %.9f\n", name, pool,
-		number_at(value, "sum") / NS_PER_SECOND);
+		amount_at(value, "sum") / NS_PER_SECOND);
 	fprintf(out, "ktpool_%s_count{pool=\"%s\"} %lld\n", name, pool, count);
 }
 
@@ -183,13 +195,13 @@ int cmd_metrics(char **args, const struct options *options)
 	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
 		metric_print(out, &metrics[i], pools);
 	if (fclose(out))
-		err(EXIT_FAILURE, "cannot collect the metrics");
+		die(EXIT_FAILURE, "cannot collect the metrics: %m");
 	if (*args)
 		error = file_replace(*args, text);
 	else
 		fputs(text, stdout);
 	if (error)
-		warnx("cannot write %s: %s", *args, strerror(error));
+		complain("cannot write %s: %s", *args, strerror(error));
 	free(text);
 	json_decref(pools);
 	return error ? EXIT_FAILURE : EXIT_SUCCESS;

@@ -158,9 +158,9 @@ static bool lines_read(struct saved *saved)
 		if (errno == ENOENT)
 			return true;
 		if (errno == EILSEQ)
-			warnx("%s is not plain text; save it as UTF-8", saved->path);
+			complain("%s is not plain text; save it as UTF-8", saved->path);
 		else
-			warn("cannot read %s", saved->path);
+			complain("cannot read %s: %m", saved->path);
 		return false;
 	}
 	if (!strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
@@ -191,9 +191,9 @@ bool saved_load(struct saved *saved)
 	if (!bad_line && !parser.error)
 		return true;
 	if (bad_line)
-		warnx("%s:%d: expected 'key = value' or '[pool]'", saved->path, bad_line);
+		complain("%s:%d: expected 'key = value' or '[pool]'", saved->path, bad_line);
 	else
-		warnx("%s:%d: %s", saved->path, parser.line, parser.error);
+		complain("%s:%d: %s", saved->path, parser.line, parser.error);
 	free(parser.error);
 	json_array_clear(saved->sections);
 	return false;

@@ -31,10 +31,10 @@ static json_t *change_parse(char **args)
 		char *value = operand_join(&args), *key = strsep(&value, "="), *error;
 
 		if (!value)
-			errx(EXIT_USAGE, "expected KEY=VALUE, not '%s'", key);
+			die(EXIT_USAGE, "expected KEY=VALUE, not '%s'", key);
 		error = change_add(change, key, value);
 		if (error)
-			errx(EXIT_USAGE, "%s", error);
+			die(EXIT_USAGE, "%s", error);
 		free(key);
 	}
 	return change;
@@ -73,10 +73,10 @@ static int saved_lock(void)
 	int dir;
 
 	if (mkdir(path, 0755) && errno != EEXIST)
-		err(EXIT_FAILURE, "cannot create %s", path);
+		die(EXIT_FAILURE, "cannot create %s: %m", path);
 	dir = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
 	if (dir < 0 || flock(dir, LOCK_EX))
-		err(EXIT_FAILURE, "cannot lock %s", path);
+		die(EXIT_FAILURE, "cannot lock %s: %m", path);
 	free(path);
 	return dir;
 }
@@ -117,8 +117,8 @@ static void save_or_undo(struct saved *saved, const json_t *pool, json_t *old, j
 		return;
 	stuck = change_apply(pool, old);
 	if (stuck)
-		errx(EXIT_FAILURE, "%s; the pool keeps the new values: %s", failure, stuck);
-	errx(EXIT_FAILURE, "%s; nothing was changed", failure);
+		die(EXIT_FAILURE, "%s; the pool keeps the new values: %s", failure, stuck);
+	die(EXIT_FAILURE, "%s; nothing was changed", failure);
 }
 
 /* @saved is NULL for a change that is not to last. */
@@ -128,7 +128,7 @@ static void set(const char *name, json_t *change, struct saved *saved)
 	char *failure = change_apply(pool, change);
 
 	if (failure)
-		errx(EXIT_FAILURE, "%s: %s; nothing was changed", name, failure);
+		die(EXIT_FAILURE, "%s: %s; nothing was changed", name, failure);
 	json_decref(pool);
 	pool = pool_read(name, SYSFS_ONLY);
 	new = in_force(pool, change);
@@ -160,7 +160,7 @@ static int set_and_save(const char *name, json_t *change)
 	saved_free(&saved);
 	/* The new file's name is durable only once its directory is. */
 	if (fsync(dir))
-		err(EXIT_FAILURE, "cannot sync " SAVED_DIR);
+		die(EXIT_FAILURE, "cannot sync " SAVED_DIR ": %m");
 	close(dir);
 	return loaded ? EXIT_SUCCESS : EXIT_FAILURE;
 }

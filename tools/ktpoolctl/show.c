@@ -222,7 +222,8 @@ static void verdict_print(const json_t *pool)
 
 	putchar('\n');
 	if (lookup(pool, "debugfs_error"))
-		printf("No functions or latency are shown: %s.\n",
+		printf("%s: %s.\n", lookup(pool, "stats") ? "Some figures are missing" :
+		       "No functions or latency are shown",
 		       string_at(pool, "debugfs_error"));
 	if (string_is(pool, "limited_by", "none"))
 		printf("Not limited");

@@ -2,21 +2,36 @@
 /* Putting the kernel's text into a snapshot, and getting values out of one. */
 #include "ktpoolctl.h"
 
-/* A number if it is one, null for "-", or else a string. */
+/* A string that any view can print. A module may call itself and its functions anything. */
+json_t *text_value(const char *text)
+{
+	char *safe = printable(text);
+	json_t *value = json_string(safe);
+
+	free(safe);
+	return value;
+}
+
+/*
+ * A number if it is one, null for "-", or else a string. The kernel counts to 2^64
+ * and jansson's integers end at 2^63, so the upper half are reals.
+ */
 json_t *value_parse(const char *text)
 {
+	long long number;
 	char *end;
-	long long number = strtoll(text, &end, 10);
 
+	errno = 0;
+	number = strtoll(text, &end, 10);
 	if (end != text && !*end)
-		return json_integer(number);
-	return strcmp(text, "-") ? json_string_nocheck(text) : json_null();
+		return errno ? json_real(strtod(text, NULL)) : json_integer(number);
+	return strcmp(text, "-") ? text_value(text) : json_null();
 }
 
 /* The same, except that "3" is a list of CPUs as much as "0-3" is. */
 json_t *setting_parse(const char *key, const char *text)
 {
-	return strcmp(key, "cpus") ? value_parse(text) : json_string_nocheck(text);
+	return strcmp(key, "cpus") ? value_parse(text) : text_value(text);
 }
 
 /* The reverse of value_parse(). The caller frees the text. */
@@ -24,6 +39,8 @@ char *value_text(const json_t *value)
 {
 	if (json_is_integer(value))
 		return xasprintf("%lld", json_integer_value(value));
+	if (json_is_real(value))
+		return xasprintf("%.0f", json_real_value(value));
 	return xasprintf("%s", json_string_value(value) ?: "-");
 }
 
@@ -40,6 +57,12 @@ json_t *lookup(const json_t *object, const char *path)
 json_int_t number_at(const json_t *object, const char *path)
 {
 	return json_integer_value(lookup(object, path));
+}
+
+/* For a number that may have a fraction, or be too large for number_at(). */
+double amount_at(const json_t *object, const char *path)
+{
+	return json_number_value(lookup(object, path));
 }
 
 const char *string_at(const json_t *object, const char *path)

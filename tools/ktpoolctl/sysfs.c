@@ -20,9 +20,9 @@ static int open_top(void)
 	int top = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
 
 	if (top < 0 && errno == ENOENT)
-		errx(EXIT_FAILURE, "the ktpool module is not loaded: there is no %s", path);
+		die(EXIT_FAILURE, "the ktpool module is not loaded: there is no %s", path);
 	if (top < 0)
-		err(EXIT_FAILURE, "cannot open %s", path);
+		die(EXIT_FAILURE, "cannot open %s: %m", path);
 	free(path);
 	return top;
 }
@@ -53,7 +53,7 @@ static json_t *settings_parse(char *text)
 
 static json_t *word_parse(char *text)
 {
-	return json_string_nocheck(trim(text));
+	return text_value(trim(text));
 }
 
 static json_t *count_parse(char *text)
@@ -92,7 +92,7 @@ static json_t *snapshot_take(const char *name, enum depth depth)
 	int dir = open_pool(name), error = errno;
 	json_t *pool = json_object();
 
-	json_object_set_new(pool, "name", json_string_nocheck(name));
+	json_object_set_new(pool, "name", text_value(name));
 	if (dir >= 0) {
 		error = files_add(pool, dir, depth);
 		close(dir);
@@ -100,7 +100,7 @@ static json_t *snapshot_take(const char *name, enum depth depth)
 	if (!error)
 		return pool;
 	if (!means_gone(error))
-		errx(EXIT_FAILURE, "cannot read pool %s: %s", name, strerror(error));
+		die(EXIT_FAILURE, "cannot read pool %s: %s", name, strerror(error));
 	json_decref(pool);
 	return NULL;
 }
@@ -110,7 +110,7 @@ json_t *pool_read(const char *name, enum depth depth)
 	json_t *pool = snapshot_take(name, depth);
 
 	if (!pool)
-		errx(EXIT_FAILURE, "there is no pool named '%s'; see 'ktpoolctl list'", name);
+		die(EXIT_FAILURE, "there is no pool named '%s'; see 'ktpoolctl list'", name);
 	return pool;
 }
 
@@ -123,7 +123,7 @@ json_t *pools_read(enum depth depth)
 	int n = scandirat(top, ".", &entries, NULL, versionsort);
 
 	if (n < 0)
-		err(EXIT_FAILURE, "cannot list " SYSFS_DIR);
+		die(EXIT_FAILURE, "cannot list " SYSFS_DIR ": %m");
 	close(top);
 	for (int i = 0; i < n; i++) {
 		json_t *pool = snapshot_take(entries[i]->d_name, depth);

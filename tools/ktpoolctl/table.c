@@ -85,7 +85,7 @@ char *table_fit(const struct column *columns, size_t n, const json_t *rows, size
 	scols_table_set_termforce(table, SCOLS_TERMFORCE_NEVER);
 	for (;;) {
 		if (scols_print_table_to_string(table, &text))
-			errx(EXIT_FAILURE, "cannot lay out the table");
+			die(EXIT_FAILURE, "cannot lay out the table");
 		if (!*spare || longest_line(text) <= width)
 			break;
 		free(text);

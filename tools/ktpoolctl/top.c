@@ -235,9 +235,9 @@ static void screen_close(void)
 static void screen_open(void)
 {
 	if (!isatty(STDIN_FILENO) || !isatty(STDOUT_FILENO))
-		errx(EXIT_FAILURE, "top needs a terminal; for a script, use 'list --json'");
+		die(EXIT_FAILURE, "top needs a terminal; for a script, use 'list --json'");
 	if (!newterm(NULL, stdout, stdin))
-		errx(EXIT_FAILURE, "unknown terminal type '%s'", getenv("TERM") ?: "");
+		die(EXIT_FAILURE, "unknown terminal type '%s'", getenv("TERM") ?: "");
 	setvbuf(stderr, last_words, _IOFBF, sizeof(last_words));
 	atexit(screen_close);
 	cbreak();

@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Memory, strings and whole files. */
+/* Memory, strings and messages. */
 #include <ctype.h>
-#include <fcntl.h>
+#include <err.h>
 #include <stdarg.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include "ktpoolctl.h"
 
@@ -45,76 +43,37 @@ char *next_line(char **text)
 	return *text && **text ? strsep(text, "\n") : NULL;
 }
 
-char *root_path(const char *path)
+static size_t control_length(const unsigned char *text)
 {
-	return xasprintf("%s%s", getenv("KTPOOLCTL_ROOT") ?: "", path);
-}
-
-/* A text file's content, or NULL with errno set. */
-char *file_read(int dir, const char *name)
-{
-	int fd = openat(dir, name, O_RDONLY | O_CLOEXEC);
-	size_t length = 0, room = 0;
-	char *text = NULL;
-	ssize_t got;
-	int error;
-
-	if (fd < 0)
-		return NULL;
-	do {
-		if (length + 1 >= room) {
-			room = room ? 2 * room : BUFSIZ;
-			text = must(realloc(text, room));
-		}
-		got = read(fd, text + length, room - length - 1);
-		length += got > 0 ? got : 0;
-	} while (got > 0);
-	error = got < 0 ? errno : 0;
-	close(fd);
-
-	text[length] = '\0';
-	if (!error && strlen(text) == length)
-		return text;
-	free(text);
-	errno = error ?: EILSEQ;
-	return NULL;
-}
-
-static int write_durably(int fd, const char *text, mode_t mode)
-{
-	if (fchmod(fd, mode) || dprintf(fd, "%s", text) < 0 || fsync(fd))
-		return errno;
-	return 0;
+	if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0)
+		return 2;
+	return *text < ' ' || *text == 0x7f;
 }
 
 /*
- * Readers see the old content or the new, also after a crash. The file keeps its
- * mode, and a symbolic link to it stays one. Returns 0 or an errno.
+ * A copy that is safe in JSON and on a terminal. Control characters become \xNN,
+ * and so does all but ASCII in text that is not UTF-8.
  */
-int file_replace(const char *path, const char *text)
+char *printable(const char *text)
 {
-	char *target = realpath(path, NULL) ?: xasprintf("%s", path);
-	char *temporary = xasprintf("%s.XXXXXX", target);
-	struct stat old = { .st_mode = S_IFREG | 0644 };
-	int fd, error;
+	json_auto_t *utf8 = json_string(text);
+	char *copy = must(calloc(strlen(text) + 1, strlen("\\xNN"))), *end = copy;
+	size_t escapes = 0;
 
-	if (!stat(target, &old) && !S_ISREG(old.st_mode)) {
-		error = S_ISDIR(old.st_mode) ? EISDIR : ENOTSUP;
-		goto out;
+	for (const unsigned char *c = (const void *)text; *c; c++) {
+		escapes = escapes ?: control_length(c) ?: !utf8 && !isascii(*c);
+		end += sprintf(end, escapes ? "\\x%02x" : "%c", *c);
+		escapes -= !!escapes;
 	}
-	fd = mkostemp(temporary, O_CLOEXEC);
-	if (fd < 0) {
-		error = errno;
-		goto out;
-	}
-	error = write_durably(fd, text, old.st_mode & ALLPERMS);
-	close(fd);
-	if (!error && rename(temporary, target))
-		error = errno;
-	if (error)
-		unlink(temporary);
-out:
-	free(temporary);
-	free(target);
-	return error;
+	return copy;
+}
+
+/* Prints a message, which may quote anything that was typed, and frees it. */
+void message_print(char *message)
+{
+	char *safe = printable(message);
+
+	warnx("%s", safe);
+	free(safe);
+	free(message);
 }
