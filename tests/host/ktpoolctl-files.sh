@@ -14,7 +14,7 @@ promtool=$(program_of prometheus promtool)
 
 test_command_line() {
 	check_eq "--version" "ktpoolctl $(<"$TOP/VERSION")" "$(ktpoolctl --version)"
-	for word in list show top set apply metrics "${SETTINGS[@]%=*}"; do
+	for word in list show top set apply reset metrics "${SETTINGS[@]%=*}"; do
 		ktpoolctl --help | grep -qw "$word" || echo "$word"
 		grep -qw "$word" "$TOP/tools/ktpoolctl/ktpoolctl.8" || echo "$word"
 	done >"$tmp/missing"
@@ -77,9 +77,48 @@ test_set() {
 	refuses 2 "nice has no value" set io.1 nice= eager=1
 	refuses 2 "nice is both 1 and 2" set io.1 nice=1 nice=2
 	refuses 2 "the value of nice has more than one line" set io.1 $'nice=1\neager=1'
+	refuses 2 "cpus is '0;1', which has a ';'; a list takes commas, and settings take spaces" \
+		set io.1 'cpus=0;1'
+	refuses 2 "the value of nice, '1\\xff', is not plain ASCII" set io.1 $'nice=1\xff'
 	refuses 1 "io.1: the settings are longer than 4095 bytes; nothing was changed" \
-		set io.1 "cpus=$(seq -s, 2000)"
+		set io.1 "nice=$(seq -s '' 2000)"
 	check_eq "none of those wrote anything" "" "$(written io.1)"
+
+	for dir in "$sys"/*; do echo novelty=0 >>"$dir/settings"; done
+	shows "set learns the settings from the module" "io: novelty 0 -> 1" set io novelty=1
+}
+
+test_long_masks() {
+	ktpoolctl set io "cpus=$(seq -s, 0 2 8190)" >/dev/null
+	check_eq "a list that sysfs could not take is written as a bitmap" \
+		"cpus=0x55555555$(printf ',55555555%.0s' {1..255})" "$(written io)"
+	ktpoolctl set io.1 "cpus=$(seq -s', ' 0 1999),4000-4002" >/dev/null
+	check_eq "or as ranges, if those are short" "cpus=0-1999,4000-4002" "$(written io.1)"
+}
+
+test_patterns() {
+	check_eq "set takes a pattern" "io.1: nice 0 -> 1|io.2: nice 0 -> 1" \
+		"$(ktpoolctl set 'io.[0-9]' nice=1 | paste -sd '|')"
+	check_eq "and leaves the other pools" "" "$(written io)$(written system)"
+	check_eq "show takes one" "io: io.1: io.2:" "$(ktpoolctl show 'i*' | grep -o '^io[^ ]*:' | xargs)"
+	check_eq "its JSON is then an array, even of one" '["system"]' \
+		"$(ktpoolctl show --json 's*' | jq -c 'map(.name)')"
+	refuses 1 "no pool matches 'x*'; see 'ktpoolctl list'" set 'x*' nice=1
+
+	shows "a name may be typed loosely" "system: nice 0 -> 2" set $' System\r' nice=2
+	add_pool IO hash_file
+	check_eq "the exact spelling comes first" "IO: nice 0 -> 3" "$(ktpoolctl set 'I*' nice=3)"
+	refuses 1 "'Io' could be IO or io; type its capitals as they are" set Io nice=4
+}
+
+test_reset() {
+	touch "$sys"/{io,io.1,io.2,system}/reset_latency
+	check_eq "reset names each pool once" "io.1: latency reset|io.2: latency reset" \
+		"$(ktpoolctl reset 'io.*' io.2 | paste -sd '|')"
+	check_eq "and writes to those alone" "io.1 io.2" \
+		"$(cd "$sys" && grep -lx 1 -- */reset_latency | xargs dirname | xargs)"
+	rm "$sys/io/reset_latency"
+	refuses 1 "io: the module is older than this ktpoolctl, and has no reset_latency" reset io
 }
 
 promtool_accepts() { "$promtool" check metrics <"$1" 2>&1; }
@@ -144,7 +183,7 @@ test_text() {
 	check_eq "JSON holds any bytes as text" 'a"b\c\x1b[2J\xff' \
 		"$(ktpoolctl list --json | jq -r '.[0].owner')"
 	shows "so does show" 'io: running, fifo order, owned by a"b\c\x1b[2J\xff' show io
-	refuses 1 "there is no pool named 'é\\x1b[2J\\xc2\\x9b'; see 'ktpoolctl list'" \
+	refuses 1 "no pool matches 'é\\x1b[2J\\xc2\\x9b'; see 'ktpoolctl list'" \
 		show $'\xc3\xa9\e[2J\xc2\x9b'
 	refuses 2 "there is no option '--\\x1b[2J'; see 'ktpoolctl --help'" $'--\e[2J'
 }
@@ -201,6 +240,8 @@ test_completion() {
 	check_eq "commands complete" "show set" "$(completions 'ktpoolctl s' s)"
 	check_eq "options complete" "--save" "$(completions 'ktpoolctl set --s' --s)"
 	check_eq "pools complete" "io.1 io.2" "$(completions 'ktpoolctl set --save io.' io.)"
+	check_eq "so do those to reset" "system" "$(completions 'ktpoolctl reset io s' s)"
+	check_eq "keys complete for a pattern" "nice=" "$(completions "ktpoolctl set 'io*' ni" ni)"
 	check_eq "keys complete" "core_size= core_timeout=" "$(completions 'ktpoolctl set io co' co)"
 	check_eq "policies complete" "caller_runs" "$(completions 'ktpoolctl set io policy=c' c)"
 }
@@ -219,5 +260,5 @@ test_install() {
 	check_eq "make uninstall" "" "$(find "$tmp/dest" -type f)"
 }
 
-run_tests command_line list show set metrics metrics_file wide_numbers unreadable_file text \
-	top completion install
+run_tests command_line list show set long_masks patterns reset metrics metrics_file wide_numbers \
+	unreadable_file text top completion install

@@ -6,6 +6,8 @@
 # shellcheck source=tests/fixtures/tree.sh
 . "$(dirname "$0")/../fixtures/tree.sh"
 
+BAD_HEADING="expected one pool's name or a pattern in brackets, such as [io]"
+
 test_save() {
 	rmdir "${conf%/*}"
 	ktpoolctl set --save io core_size=8 max_size=16 >/dev/null
@@ -15,11 +17,11 @@ test_save() {
 		set --save io.2 policy=caller_runs
 	check "--save writes version 1 of the file" diff "$sample" "$conf"
 
-	printf '%s\r\n' '; mine' ' [IO]' 'Owner: hash-file' '  NICE=1 # why' '' '[b]' 'nice=2' >"$conf"
+	printf '%s\r\n' '; mine' ' [io]' 'Owner: hash-file' '  NICE=1 # why' '' '[b]' 'nice=2' >"$conf"
 	chmod 600 "$conf"
 	ktpoolctl set --save io nice=7 max_size=20 >/dev/null
 	check_eq "--save edits in place, and saves the sizes as a pair" \
-		"; mine| [IO]|Owner: hash-file|nice = 7  # why|core_size = 8|max_size = 20||[b]|nice=2" \
+		"; mine| [io]|Owner: hash-file|  NICE=7 # why|core_size = 8|max_size = 20||[b]|nice=2" \
 		"$(paste -sd '|' "$conf")"
 	check_eq "the mode stays, and no other file" "600 pools.conf" \
 		"$(stat -c %a "$conf") $(ls "${conf%/*}")"
@@ -30,10 +32,94 @@ test_save() {
 		"$(ktpoolctl show io --json | jq -r .saved.nice)"
 
 	cp "$conf" "$tmp/before"
-	refuses 1 "cpus is too long for a line of 197 characters in $conf; nothing was changed" \
-		set --save io.1 "cpus=$(seq -s, 0 2 200)"
+	put io.1 'owner=a+b'
+	refuses 1 "$conf could not be read back: owner is a module's name as lsmod shows it, $(
+		)not 'a+b'; nothing was changed" set --save io.1 nice=4
 	check "then the file is as it was" cmp "$tmp/before" "$conf"
-	check_eq "and so is the pool" cpus=3 "$(tail -n 1 "$sys/io.1/settings")"
+	check_eq "and so is the pool" nice=0 "$(tail -n 1 "$sys/io.1/settings")"
+}
+
+# gets POOL...: what a fresh pool of each name is given.
+gets() {
+	local pool
+
+	for pool; do
+		printf '%s\n' "${SETTINGS[@]}" >"$sys/$pool/settings"
+		ktpoolctl apply "$pool" >/dev/null
+		written "$pool"
+	done | paste -sd '|'
+}
+
+test_long_masks() {
+	ktpoolctl set --save io "cpus=$(seq -s, 0 2 126)" >/dev/null
+	check_eq "every other CPU of 128 is saved" "cpus=$(seq -s, 0 2 126)" "$(gets io)"
+	ktpoolctl set --save io "cpus=$(seq -s, 1 2 8191)" >/dev/null
+	bitmap=cpus=0xaaaaaaaa$(printf ',aaaaaaaa%.0s' {1..255})
+	check_eq "and of 8192" "$bitmap" "$(gets io)"
+	printf '[io]\ncpus = %s\n' "$(seq -s, 1 2 8191)" >"$conf"
+	check_eq "the same list can be typed in the file" "$bitmap" "$(gets io)"
+}
+
+test_letter_case() {
+	add_pool IO hash_file
+	ktpoolctl set --save io nice=1 poll_us=5 >/dev/null
+	ktpoolctl set --save IO nice=2 >/dev/null
+	ktpoolctl set --save io nice=3 >/dev/null
+	check_eq "io and IO have an entry each" "nice=3 poll_us=5|nice=2 2" \
+		"$(gets io IO) $(grep -c '^\[' "$conf")"
+
+	cp "$sample" "$conf"
+	sizes='core_size=8 max_size=16'
+	check_eq "an entry without match_case is for both" \
+		"$sizes policy=caller_runs|$sizes policy=caller_runs" "$(gets io IO)"
+	mv "$sys/io" "$sys/io.2" "$tmp"
+	ktpoolctl set --save IO policy=abort >/dev/null
+	mv "$tmp/io" "$sys"
+	check_eq "saving IO spares the entry of an io that is away" \
+		"$sizes policy=caller_runs|$sizes policy=abort" "$(gets io IO)"
+
+	rm "$conf"
+	add_pool io.2 Hash_File
+	ktpoolctl set --save io nice=1 >/dev/null
+	ktpoolctl set --save io.2 nice=2 >/dev/null
+	check_eq "owners that differ in case are kept apart too" "nice=1|nice=2" "$(gets io io.2)"
+}
+
+test_patterns() {
+	for pool in kcryptd-254:{0-1,0-2,1-1}; do add_pool "$pool" dm_crypt; done
+	for pool in disk3 disk4 IO; do add_pool "$pool" hash_file; done
+	cp "$TOP/tests/fixtures/pools-v1-patterns.conf" "$conf"
+	check_eq "sections take patterns" "nice=1||poll_us=2||stall_ms=3|" \
+		"$(gets kcryptd-254:{0-2,1-1} disk3 disk4 IO io)"
+	check_eq "so does apply" "kcryptd-254:0-1: nice=1|kcryptd-254:0-2: nice=1" \
+		"$(ktpoolctl apply 'kcryptd*' | paste -sd '|')"
+
+	rm "$conf"
+	ktpoolctl set --save 'kcryptd-254:0-*' max_size=8 >/dev/null
+	ktpoolctl set --save 'kcryptd-254:0-*' max_size=9 >/dev/null
+	check_eq "--save keeps the pattern, in one section" \
+		"[kcryptd-254:0-*]|owner = dm_crypt|core_size = 2|max_size = 9" \
+		"$(sed -n '/^\[/,$p' "$conf" | paste -sd '|')"
+	ktpoolctl set --save '*[o1]' nice=4 >/dev/null
+	check_eq "a pattern may span owners, and keeps to its case" "nice=4|nice=4|" \
+		"$(gets io kcryptd-254:1-1 IO)"
+
+	ktpoolctl set disk3 core_size=1 >/dev/null
+	refuses 1 "disk3 and disk4 differ in core_size, which is saved too: give it a value; $(
+		)nothing was changed" set --save 'disk?' max_size=7
+	check_eq "that pool is as it was" "core_size=2 max_size=4" \
+		"$(ktpoolctl show --json disk4 | jq -r '.settings | "core_size=\(.core_size) max_size=\(.max_size)"')"
+}
+
+test_comments() {
+	printf '%s\n' '[io] ; a' 'nice = 1; why' 'poll_us = 2#3' 'max_size = 16 ; 8' 'cpus = 0  ;1' \
+		'[io]# again' 'owner = other' 'nice = 5' >"$conf"
+	check_eq "comments stay comments, and a repeated heading starts a section" \
+		"nice=1 poll_us=2 max_size=16 cpus=0|nice=5 poll_us=2 max_size=16 cpus=0" "$(gets io io.1)"
+	for value in '0;1' '0; 2-3 # why' '0 ; 1' '"0;1"' '0;nice=1'; do
+		bad_file "cpus = $value" 3 "it is not clear whether ';' starts a comment after cpus: $(
+			)a list takes commas, each setting a line, and a comment '#'"
+	done
 }
 
 test_savers_at_once() {
@@ -78,10 +164,13 @@ test_apply() {
 	bad_file 'max_size =' 3 "max_size has no value"
 	bad_file 'NICE = 2' 3 "nice is already set on line 2"
 	bad_file 'owner = io.ko' 3 "owner is a module's name as lsmod shows it, not 'io.ko'"
-	bad_file '[io' 3 "expected one pool's name in brackets, such as [io]"
-	bad_file '[io] nice = 1' 3 "expected one pool's name in brackets, such as [io]"
-	bad_file "cpus = $(seq -s, 100)" 3 "the line is longer than 197 characters"
-	refuses 1 "$conf:3: the line is longer than 197 characters" set --save system nice=2
+	bad_file 'match_case = maybe' 3 "match_case is yes or no, not 'maybe'"
+	bad_file '\033[2J = 1' 3 "there is no setting named '\\x1b[2j'; see 'ktpoolctl --help'"
+	bad_file '[io' 3 "expected 'key = value' or '[pool]'"
+	for heading in '[]' '[io[1]' '[a b]' '[io] nice = 1'; do
+		bad_file "$heading" 3 "$BAD_HEADING"
+	done
+	refuses 1 "$conf:3: $BAD_HEADING" set --save system nice=2
 	check_eq "a bad file changes no pool" "" "$(written system)"
 	echo 'version = 2' >"$conf"
 	refuses 1 "$conf:1: this ktpoolctl reads version 1, not '2'" apply
@@ -91,4 +180,4 @@ test_apply() {
 	refuses 1 "$conf is not plain text; save it as UTF-8" apply
 }
 
-run_tests save savers_at_once apply
+run_tests save long_masks letter_case patterns comments savers_at_once apply

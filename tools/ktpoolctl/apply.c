@@ -55,17 +55,6 @@ static bool apply_each(const struct saved *saved, const json_t *pools)
 	return all_applied;
 }
 
-static bool section_used(const json_t *section, const json_t *pools)
-{
-	json_t *pool;
-	size_t i;
-
-	json_array_foreach(pools, i, pool)
-		if (section_matches(section, pool))
-			return true;
-	return false;
-}
-
 /* Not an error, since its module may load later; but it is how a misspelt name shows. */
 static void unused_report(const struct saved *saved, const json_t *pools)
 {
@@ -75,19 +64,17 @@ static void unused_report(const struct saved *saved, const json_t *pools)
 	if (!json_array_size(saved->sections))
 		printf("nothing is saved in %s\n", saved->path);
 	json_array_foreach(saved->sections, i, section)
-		if (!section_used(section, pools))
+		if (!section_count(section, pools))
 			printf("[%s] on line %lld matches no pool at present\n",
 			       string_at(section, "name"), number_at(section, "line"));
 }
 
 int cmd_apply(char **args, const struct options *options)
 {
-	json_t *pools = *args ? json_array() : pools_read(SYSFS_ONLY);
+	json_t *pools = *args ? pools_select(args, SYSFS_ONLY) : pools_read(SYSFS_ONLY);
 	struct saved saved;
 	bool applied = false;
 
-	for (char **name = args; *name; name++)
-		json_array_append_new(pools, pool_read(*name, SYSFS_ONLY));
 	if (saved_load(&saved)) {
 		applied = apply_each(&saved, pools);
 		if (!*args)

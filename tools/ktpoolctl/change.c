@@ -7,11 +7,6 @@
 
 #include "ktpoolctl.h"
 
-static const char *const keys[] = {
-	"core_size", "max_size", "keep_alive_ms", "core_timeout", "eager", "queue_capacity",
-	"policy", "nice", "rt_priority", "cpus", "poll_us", "stall_ms",
-};
-
 /* Turns "Max-Size" and "max size" into "max_size", in place. */
 char *key_normalise(char *key)
 {
@@ -21,25 +16,29 @@ char *key_normalise(char *key)
 	return key;
 }
 
-static bool key_exists(const char *key)
+static bool is_plain(const char *text)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++)
-		if (!strcmp(key, keys[i]))
-			return true;
-	return false;
+	while (isascii(*text) && (isprint(*text) || *text == '\t'))
+		text++;
+	return !*text;
 }
 
 static char *setting_add(json_t *change, const char *key, const char *value)
 {
-	if (!key_exists(key))
+	if (settings_known() && !json_object_get(settings_known(), key))
 		return xasprintf("there is no setting named '%s'; see 'ktpoolctl --help'", key);
 	if (!*value)
 		return xasprintf("%s has no value", key);
 	if (strchr(value, '\n'))
 		return xasprintf("the value of %s has more than one line", key);
+	if (!is_plain(value))
+		return xasprintf("the value of %s, '%s', is not plain ASCII", key, value);
+	if (strchr(value, ';'))
+		return xasprintf("%s is '%s', which has a ';'; %s", key, value,
+				 "a list takes commas, and settings take spaces");
 	if (lookup(change, key) && !string_is(change, key, value))
 		return xasprintf("%s is both %s and %s", key, string_at(change, key), value);
-	json_object_set_new(change, key, json_string_nocheck(value));
+	json_object_set_new(change, key, json_string(value));
 	return NULL;
 }
 
@@ -60,12 +59,28 @@ char *change_add(json_t *change, char *key, char *value)
 	       setting_add(change, "max_size", trim(value));
 }
 
+/* A list of thousands of CPUs is longer than a write to sysfs may be. */
+static void cpus_shorten(json_t *change)
+{
+	const char *typed = string_at(change, "cpus");
+	struct cpus cpus;
+	char *text;
+
+	if (strlen(typed) <= LONG_CPU_LIST || !cpus_parse(&cpus, typed))
+		return;
+	text = cpus_text(&cpus);
+	json_object_set_new(change, "cpus", json_string(text));
+	free(text);
+}
+
 /* Applies all of it or none. Returns NULL, or why not. */
 char *change_apply(const json_t *pool, json_t *change)
 {
-	char *lines = change_text(change, "", "\n");
-	char *failure = pool_write(string_at(pool, "name"), lines);
+	char *lines, *failure;
 
+	cpus_shorten(change);
+	lines = change_text(change, "", "\n");
+	failure = pool_write(string_at(pool, "name"), "settings", lines);
 	free(lines);
 	return failure;
 }
@@ -77,11 +92,7 @@ char *change_text(json_t *change, const char *before, const char *after)
 	const char *key;
 	json_t *value;
 
-	json_object_foreach(change, key, value) {
-		char *head = text;
-
-		text = xasprintf("%s%s%s=%s%s", head, before, key, json_string_value(value), after);
-		free(head);
-	}
+	json_object_foreach(change, key, value)
+		append(&text, "%s%s=%s%s", before, key, json_string_value(value), after);
 	return text;
 }

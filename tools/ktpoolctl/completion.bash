@@ -13,7 +13,7 @@ _ktpoolctl_values() {
 }
 
 _ktpoolctl() {
-	local top=${KTPOOLCTL_ROOT-}/sys/kernel/ktpool current=$2 choices='' word
+	local top=${KTPOOLCTL_ROOT-}/sys/kernel/ktpool current=$2 choices='' word pool
 	local line=${COMP_LINE:0:COMP_POINT}
 	local whole=${line##*[[:space:]]}
 	local -a words operands=()
@@ -24,20 +24,25 @@ _ktpoolctl() {
 		[[ $word == -* ]] || operands+=("$word")
 	done
 
+	# The first pool that a pattern matches speaks for them all.
+	word=${operands[1]-}
+	read -r pool < <(compgen -G "$top/${word//[\'\"\\]/}")
+
 	case ${operands[0]-},${#operands[@]},$whole in
-	list,*,-* | show,*,-*) choices='--json --help' ;;
+	list,*,-*) choices='--json --help' ;;
+	show,*,-*) choices='--json --interval --help' ;;
 	set,*,-*) choices='--save --help' ;;
 	top,*,-*) choices='--interval --help' ;;
 	*,-*) choices='--help --version' ;;
-	,0,*) choices='list show top set apply metrics' ;;
-	show,1,* | set,1,* | apply,*) choices=$(ls "$top" 2>/dev/null) ;;
+	,0,*) choices='list show top set apply reset metrics' ;;
+	show,1,* | set,1,* | apply,* | reset,*) choices=$(ls "$top" 2>/dev/null) ;;
 	set,*=*)
-		for word in $(_ktpoolctl_values "$top/${operands[1]}" "${whole%%=*}"); do
+		for word in $(_ktpoolctl_values "$pool" "${whole%%=*}"); do
 			choices+=" ${whole%%=*}=$word"
 		done
 		;;
 	set,*)
-		choices=$(sed 's/=.*/=/' "$top/${operands[1]}/settings" 2>/dev/null)
+		choices=$(sed 's/=.*/=/' "$pool/settings" 2>/dev/null)
 		compopt -o nospace 2>/dev/null
 		;;
 	metrics,1,*) compopt -o default 2>/dev/null ;;

@@ -23,11 +23,13 @@
 void *must(void *allocated);
 [[gnu::format(printf, 1, 2)]]
 char *xasprintf(const char *fmt, ...);
+void text_extend(char **text, char *tail);
 char *trim(char *text);
 char *next_line(char **text);
 char *printable(const char *text);
 void message_print(char *message);
 
+#define append(text, ...)	text_extend(text, xasprintf(__VA_ARGS__))
 #define complain(...)		message_print(xasprintf(__VA_ARGS__))
 #define die(status, ...)	(complain(__VA_ARGS__), exit(status))
 
@@ -35,6 +37,17 @@ void message_print(char *message);
 char *root_path(const char *path);
 char *file_read(int dir, const char *name);
 int file_replace(const char *path, const char *text);
+
+/* cpus.c */
+#define MAX_CPUS	8192	/* the most that Linux can be built for */
+#define LONG_CPU_LIST	1024	/* bytes; up to here the kernel too prefers a list */
+
+struct cpus {
+	bool has[MAX_CPUS];
+};
+
+bool cpus_parse(struct cpus *cpus, const char *text);
+char *cpus_text(const struct cpus *cpus);
 
 /* snapshot.c */
 json_t *text_value(const char *text);
@@ -45,6 +58,7 @@ json_t *lookup(const json_t *object, const char *path);
 json_int_t number_at(const json_t *object, const char *path);
 double amount_at(const json_t *object, const char *path);
 const char *string_at(const json_t *object, const char *path);
+bool is_true_at(const json_t *object, const char *path);
 bool string_is(const json_t *object, const char *path, const char *text);
 json_t *pairs_parse(char *text, int separator);
 void snapshot_print(const json_t *snapshot);
@@ -60,9 +74,19 @@ enum depth {
 void debugfs_add(json_t *pool, enum depth depth);
 
 /* sysfs.c */
+#define RESET_FILE	"reset_latency"
+
+json_t *pool_names(void);
 json_t *pool_read(const char *name, enum depth depth);
 json_t *pools_read(enum depth depth);
-char *pool_write(const char *name, const char *settings);
+json_t *settings_known(void);
+char *pool_write(const char *name, const char *file, const char *text);
+
+/* select.c */
+bool is_pattern(const char *text);
+bool name_matches(const char *pattern, const char *name, bool match_case);
+json_t *pool_among(const json_t *pools, const char *name);
+json_t *pools_select(char *operands[], enum depth depth);
 
 /* change.c: a change is a JSON object of settings, with strings for values */
 char *key_normalise(char *key);
@@ -70,21 +94,42 @@ char *change_add(json_t *change, char *key, char *value);
 char *change_apply(const json_t *pool, json_t *change);
 char *change_text(json_t *change, const char *before, const char *after);
 
+/* line.c */
+struct line {
+	char *heading;		/* NULL unless it is one; empty if that is malformed */
+	char *key, *value;	/* NULL unless it is a pair */
+	int value_start, value_end;
+};
+
+bool line_parse(struct line *line, const char *typed);
+void line_free(struct line *line);
+
 /* saved.c */
 #define SAVED_DIR	"/etc/ktpool"
 #define SAVED_FILE	SAVED_DIR "/pools.conf"
+#define SAVED_FORMAT	"1"
 
+/*
+ * A section has a heading: "name", and perhaps "owner" and "match_case". It has
+ * "settings", the "lines" that they are on, and its own "line" and "last_line".
+ */
 struct saved {
 	char *path;
 	json_t *lines;		/* the file as it was typed */
-	json_t *sections;	/* each has "name", "line", "last_line", "settings", "lines" */
+	json_t *sections;
 };
 
+const char *line_at(const struct saved *saved, size_t number);
+char *saved_parse(struct saved *saved, int *number);
 bool saved_load(struct saved *saved);
 void saved_free(struct saved *saved);
 bool section_matches(const json_t *section, const json_t *pool);
+size_t section_count(const json_t *section, const json_t *pools);
 json_t *saved_for_pool(const struct saved *saved, const json_t *pool, const char *member);
-char *saved_store(struct saved *saved, const json_t *pool, json_t *change);
+
+/* store.c */
+json_t *heading_for(const struct saved *saved, const char *operand, const json_t *pools);
+char *saved_store(struct saved *saved, const json_t *heading, const json_t *pools, json_t *values);
 
 /* table.c */
 struct column {
@@ -116,6 +161,7 @@ int cmd_show(char **args, const struct options *options);
 int cmd_top(char **args, const struct options *options);
 int cmd_set(char **args, const struct options *options);
 int cmd_apply(char **args, const struct options *options);
+int cmd_reset(char **args, const struct options *options);
 int cmd_metrics(char **args, const struct options *options);
 
 #endif /* KTPOOLCTL_H */

@@ -6,6 +6,7 @@
 #include "ktpoolctl.h"
 
 #define SHORT_OPTIONS	":jsi:hV"
+#define HELP_WIDTH	72
 #define MIN_INTERVAL	0.1
 #define MAX_INTERVAL	3600.0
 
@@ -27,6 +28,8 @@ static const struct command {
 	  "change settings, all of them or none" },
 	{ "apply", "[POOL...]", "", 0, INT_MAX, cmd_apply,
 	  "give pools their saved settings" },
+	{ "reset", "POOL...", "", 1, INT_MAX, cmd_reset,
+	  "start the latency figures afresh" },
 	{ "metrics", "[FILE]", "", 0, 1, cmd_metrics,
 	  "Prometheus text; FILE is replaced atomically" },
 };
@@ -40,6 +43,25 @@ static const struct option long_options[] = {
 	{}
 };
 
+static void settings_list(void)
+{
+	size_t column = 0;
+	const char *key;
+	json_t *value;
+
+	if (!settings_known()) {
+		puts("\nThe settings are listed here while the ktpool module is loaded.");
+		return;
+	}
+	printf("\nSettings (size_range sets the first two):");
+	json_object_foreach(settings_known(), key, value) {
+		if (!column || column + strlen(key) >= HELP_WIDTH)
+			column = printf("\n ");
+		column += printf(" %s", key);
+	}
+	putchar('\n');
+}
+
 static int usage_print(void)
 {
 	puts("Usage: ktpoolctl [COMMAND] [OPTION...]\n"
@@ -52,10 +74,9 @@ static int usage_print(void)
 	     "  -s, --save              keep the settings in " SAVED_FILE " too\n"
 	     "  -i, --interval SECONDS  time between updates (default 1)\n"
 	     "  -h, --help              print this text\n"
-	     "  -V, --version           print the version\n"
-	     "\nSettings:\n"
-	     "  core_size max_size size_range keep_alive_ms core_timeout eager\n"
-	     "  queue_capacity policy nice rt_priority cpus poll_us stall_ms\n"
+	     "  -V, --version           print the version");
+	settings_list();
+	puts("\nPOOL is a name, or a shell pattern in quotes such as 'kcryptd-*'."
 	     "\nExample: ktpoolctl set --save io core_size=8 max_size=16\n"
 	     "See ktpoolctl(8).");
 	return EXIT_SUCCESS;
@@ -125,7 +146,7 @@ static int run(int argc, char **argv)
 			option_refuse(argv[optind - 1]);
 		}
 	}
-	command = command_find(optind < argc ? argv[optind++] : "list");
+	command = command_find(optind < argc ? trim(argv[optind++]) : "list");
 	if (!usage_fits(command, &options, argc - optind))
 		die(EXIT_USAGE, "usage: ktpoolctl %s %s", command->name, command->synopsis);
 	options.interval_ms = options.interval_ms ?: 1000;

@@ -1,109 +1,65 @@
 // SPDX-License-Identifier: GPL-2.0
-/*
- * The file of saved tuning.
- *
- * Which of two pools called "io" becomes "io.1" depends on who comes first, and
- * may differ after a reboot. So tuning is saved under the base name and the
- * owner, which do not. Saving edits lines in place, and leaves the others alone.
- */
+/* Reading the file of saved tuning, and finding what it holds for a pool. */
 #include <fcntl.h>
-#include <ini.h>
-#include <strings.h>
 
 #include "ktpoolctl.h"
 
-#define FORMAT		"1"
-#define COMMENT		"#;"
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-#define NO_BREAK_SPACE	"\xc2\xa0"	/* comes with text that is pasted from a web page */
-#define IN_MODULE_NAME	"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_"
-#define IN_POOL_NAME	IN_MODULE_NAME ".:-"
+#define LETTERS		"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+#define DIGITS		"0123456789"
+#define BLANKS		" \t"
+#define IN_MODULE_NAME	LETTERS DIGITS "_"
+#define IN_HEADING	IN_MODULE_NAME ".:-*?[]!^"
 
-/* What inih's buffer holds, less CR, LF and NUL. */
-#define MAX_LINE	(INI_MAX_LINE - 3)
-
-static const char *const preamble[] = {
-	"# Tuning that udev gives a pool when it appears. See ktpoolctl(8).",
-	"# Edit it by hand and run 'ktpoolctl apply', or use 'ktpoolctl set --save'.",
-	"# [io] is for the pool io and its duplicates io.1, io.2; 'owner' narrows",
-	"# that to one module's. Where sections disagree, the last one wins.",
-	"version = " FORMAT,
-};
-
-struct parser {
-	struct saved *saved;
-	json_t *section;	/* the one being read, or NULL before the first */
-	int line;		/* the number of the line being read */
-	char *error;		/* about that line; it ends the parse */
-};
-
-static const char *line_at(const struct saved *saved, size_t number)
+const char *line_at(const struct saved *saved, size_t number)
 {
 	return json_string_value(json_array_get(saved->lines, number - 1));
 }
 
-static json_t *section_add(struct saved *saved, const char *name, json_int_t line)
+static char *section_start(struct saved *saved, const char *name, int line)
 {
-	json_t *section = json_pack("{sssIsIs{}s{}}", "name", name, "line", line,
-				    "last_line", line, "settings", "lines");
-
-	json_array_append_new(saved->sections, section);
-	return section;
-}
-
-/* inih does not say where a section starts, nor that one name was used twice. */
-static char *section_start(struct parser *parser, char *heading)
-{
-	char *name = strsep(&heading, "]");
-
-	name = trim(name + 1);
-	if (!heading || *heading || !*name || name[strspn(name, IN_POOL_NAME)])
-		return xasprintf("expected one pool's name in brackets, such as [io]");
-	parser->section = section_add(parser->saved, name, parser->line);
+	if (!*name || name[strspn(name, IN_HEADING)])
+		return xasprintf("expected one pool's name or a pattern in brackets, such as [io]");
+	json_array_append_new(saved->sections,
+			      json_pack("{sssisis{}s{}}", "name", name, "line", line,
+					"last_line", line, "settings", "lines"));
 	return NULL;
-}
-
-/* Gives inih the next line, without the indent that it would take for a continuation. */
-static char *line_feed(char *buffer, int size, void *context)
-{
-	struct parser *parser = context;
-	char *copy, *line;
-
-	if (parser->error || !line_at(parser->saved, parser->line + 1))
-		return NULL;
-	copy = xasprintf("%s", line_at(parser->saved, ++parser->line));
-	copy[strcspn(copy, COMMENT)] = '\0';
-	while ((line = strstr(copy, NO_BREAK_SPACE)))
-		memset(line, ' ', strlen(NO_BREAK_SPACE));
-	line = trim(copy);
-	snprintf(buffer, size, "%s", line);
-	if (strlen(line) > MAX_LINE)
-		parser->error = xasprintf("the line is longer than %d characters", MAX_LINE);
-	else if (*line == '[')
-		parser->error = section_start(parser, line);
-	free(copy);
-	return parser->error ? NULL : buffer;
 }
 
 static char *version_check(const char *key, const char *value)
 {
 	if (strcmp(key, "version"))
 		return xasprintf("%s needs a [pool] line above it", key);
-	if (strcmp(value, FORMAT))
-		return xasprintf("this ktpoolctl reads version " FORMAT ", not '%s'", value);
+	if (strcmp(value, SAVED_FORMAT))
+		return xasprintf("this ktpoolctl reads version " SAVED_FORMAT ", not '%s'", value);
 	return NULL;
 }
 
-static char *owner_set(json_t *section, char *value)
+static char *owner_set(json_t *section, char *owner)
 {
-	const char *owner = key_normalise(value);
-
+	for (char *c = owner; (c = strpbrk(c, "- "));)
+		*c = '_';
 	if (!*owner || owner[strspn(owner, IN_MODULE_NAME)])
 		return xasprintf("owner is a module's name as lsmod shows it, not '%s'", owner);
-	if (lookup(section, "owner") && !string_is(section, "owner", owner))
+	if (lookup(section, "owner") && strcasecmp(string_at(section, "owner"), owner))
 		return xasprintf("owner is both %s and %s", string_at(section, "owner"), owner);
-	json_object_set_new(section, "owner", json_string_nocheck(owner));
+	json_object_set_new(section, "owner", json_string(owner));
 	return NULL;
+}
+
+static char *match_case_set(json_t *section, const char *value)
+{
+	static const char *const words[] = { "no", "yes", "off", "on", "false", "true", "0", "1" };
+
+	if (lookup(section, "match_case"))
+		return xasprintf("match_case is already set");
+	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+		if (!strcasecmp(value, words[i])) {
+			json_object_set_new(section, "match_case", json_boolean(i % 2));
+			return NULL;
+		}
+	}
+	return xasprintf("match_case is yes or no, not '%s'", value);
 }
 
 static char *entry_add(json_t *section, char *key, char *value, int line)
@@ -114,6 +70,8 @@ static char *entry_add(json_t *section, char *key, char *value, int line)
 	json_object_set_new(section, "last_line", json_integer(line));
 	if (!strcmp(key, "owner"))
 		return owner_set(section, value);
+	if (!strcmp(key, "match_case"))
+		return match_case_set(section, value);
 	if (!strcmp(key, "size_range"))
 		return xasprintf("write core_size and max_size in place of size_range");
 	if (lookup(settings, key))
@@ -125,29 +83,54 @@ static char *entry_add(json_t *section, char *key, char *value, int line)
 	return error;
 }
 
-static char *unquote(char *value)
+/*
+ * Whether what follows a value may be more numbers, as in "0;1", or a second setting.
+ * A space sets a comment apart; in a list, which may have spaces, it takes two.
+ */
+static bool comment_is_ambiguous(const char *key, const char *rest)
 {
-	size_t length = strlen(value);
+	size_t gap = strspn(rest, BLANKS), word;
 
-	if (length < 2 || !strchr("\"'", *value) || value[length - 1] != *value)
-		return value;
-	value[length - 1] = '\0';
-	return value + 1;
+	if (rest[gap] != ';' || gap > !strcmp(key, "cpus"))
+		return false;
+	rest += gap + 1;
+	rest += strspn(rest, BLANKS);
+	word = strspn(rest, IN_MODULE_NAME "-");
+	if (word && rest[word + strspn(rest + word, BLANKS)] == '=')
+		return true;
+	return strspn(rest, DIGITS) && strcspn(rest, LETTERS) >= strcspn(rest, "#");
 }
 
-static int entry_parse(void *context, const char *section, const char *name, const char *text)
+static char *pair_add(struct saved *saved, struct line *line, int number)
 {
-	char *key = xasprintf("%s", name), *value = xasprintf("%s", text);
-	struct parser *parser = context;
+	json_t *section = json_array_get(saved->sections, json_array_size(saved->sections) - 1);
+	char *key = key_normalise(line->key), *value = trim(line->value);
 
-	if (parser->section)
-		parser->error = entry_add(parser->section, key_normalise(key), unquote(value),
-					  parser->line);
-	else
-		parser->error = version_check(key_normalise(key), unquote(value));
-	free(value);
-	free(key);
-	return true;
+	if (comment_is_ambiguous(key, line_at(saved, number) + line->value_end))
+		return xasprintf("it is not clear whether ';' starts a comment after %s: %s", key,
+				 "a list takes commas, each setting a line, and a comment '#'");
+	return section ? entry_add(section, key, value, number) : version_check(key, value);
+}
+
+/* Makes the sections from the lines. NULL, or what is wrong with line *number. */
+char *saved_parse(struct saved *saved, int *number)
+{
+	char *error = NULL;
+	struct line line;
+
+	json_array_clear(saved->sections);
+	for (*number = 1; line_at(saved, *number); ++*number) {
+		if (!line_parse(&line, line_at(saved, *number)))
+			error = xasprintf("expected 'key = value' or '[pool]'");
+		else if (line.heading)
+			error = section_start(saved, line.heading, *number);
+		else if (line.key)
+			error = pair_add(saved, &line, *number);
+		line_free(&line);
+		if (error)
+			break;
+	}
+	return error;
 }
 
 static bool lines_read(struct saved *saved)
@@ -181,20 +164,17 @@ static bool lines_read(struct saved *saved)
 /* A missing file is an empty one. On an error, it says which line is wrong and returns false. */
 bool saved_load(struct saved *saved)
 {
-	struct parser parser = { .saved = saved };
-	int bad_line;
+	char *error;
+	int number;
 
 	*saved = (struct saved){ root_path(SAVED_FILE), json_array(), json_array() };
 	if (!lines_read(saved))
 		return false;
-	bad_line = ini_parse_stream(line_feed, &parser, entry_parse, &parser);
-	if (!bad_line && !parser.error)
+	error = saved_parse(saved, &number);
+	if (!error)
 		return true;
-	if (bad_line)
-		complain("%s:%d: expected 'key = value' or '[pool]'", saved->path, bad_line);
-	else
-		complain("%s:%d: %s", saved->path, parser.line, parser.error);
-	free(parser.error);
+	complain("%s:%d: %s", saved->path, number, error);
+	free(error);
 	json_array_clear(saved->sections);
 	return false;
 }
@@ -206,16 +186,30 @@ void saved_free(struct saved *saved)
 	free(saved->path);
 }
 
-static bool alike(const json_t *section, const char *path, const json_t *pool, const char *member)
+static bool member_matches(const json_t *section, const char *path, const json_t *pool,
+			   const char *member)
 {
-	return !strcasecmp(string_at(section, path), string_at(pool, member));
+	return name_matches(string_at(section, path), string_at(pool, member),
+			    is_true_at(section, "match_case"));
 }
 
 bool section_matches(const json_t *section, const json_t *pool)
 {
-	if (lookup(section, "owner") && !alike(section, "owner", pool, "owner"))
+	if (lookup(section, "owner") && !member_matches(section, "owner", pool, "owner"))
 		return false;
-	return alike(section, "name", pool, "base_name") || alike(section, "name", pool, "name");
+	return member_matches(section, "name", pool, "base_name") ||
+	       member_matches(section, "name", pool, "name");
+}
+
+/* How many of @pools it is for. */
+size_t section_count(const json_t *section, const json_t *pools)
+{
+	size_t count = 0, i;
+	json_t *pool;
+
+	json_array_foreach(pools, i, pool)
+		count += section_matches(section, pool);
+	return count;
 }
 
 /* The "settings" that a pool gets, or the "lines" that they are on. */
@@ -228,85 +222,4 @@ json_t *saved_for_pool(const struct saved *saved, const json_t *pool, const char
 		if (section_matches(section, pool))
 			json_object_update(merged, lookup(section, member));
 	return merged;
-}
-
-static void line_append(struct saved *saved, const char *text)
-{
-	json_array_append_new(saved->lines, json_string_nocheck(text));
-}
-
-static json_t *section_append(struct saved *saved, const json_t *pool)
-{
-	const char *name = string_at(pool, "base_name");
-
-	if (!json_array_size(saved->lines))
-		for (size_t i = 0; i < ARRAY_SIZE(preamble); i++)
-			line_append(saved, preamble[i]);
-	if (*line_at(saved, json_array_size(saved->lines)))
-		line_append(saved, "");
-	json_array_append_new(saved->lines, json_sprintf("[%s]", name));
-	json_array_append_new(saved->lines, json_sprintf("owner = %s", string_at(pool, "owner")));
-	return section_add(saved, name, json_array_size(saved->lines));
-}
-
-/* The pool's own section, unless a later one would override it: then a new one. */
-static json_t *section_for(struct saved *saved, const json_t *pool)
-{
-	json_t *section, *last = NULL;
-	size_t i;
-
-	json_array_foreach(saved->sections, i, section)
-		if (section_matches(section, pool))
-			last = section;
-	if (lookup(last, "owner") && alike(last, "name", pool, "base_name"))
-		return last;
-	return section_append(saved, pool);
-}
-
-/* A line that is rewritten keeps its comment. */
-static void entry_store(struct saved *saved, json_t *section, const char *key, const char *value)
-{
-	json_int_t number = number_at(lookup(section, "lines"), key);
-	const char *comment = number ? strpbrk(line_at(saved, number), COMMENT) : NULL;
-	char *text = xasprintf("%s = %s%s%s", key, value, comment ? "  " : "", comment ?: "");
-	json_t *line = json_string_nocheck(text);
-
-	free(text);
-	if (number) {
-		json_array_set_new(saved->lines, number - 1, line);
-		return;
-	}
-	number = number_at(section, "last_line");
-	json_array_insert_new(saved->lines, number, line);
-	json_object_set_new(section, "last_line", json_integer(number + 1));
-}
-
-static char *lines_write(const struct saved *saved)
-{
-	size_t length, i;
-	json_t *line;
-	char *text;
-	FILE *out = must(open_memstream(&text, &length));
-	int error;
-
-	json_array_foreach(saved->lines, i, line)
-		fprintf(out, "%s\n", json_string_value(line));
-	error = fclose(out) ? errno : file_replace(saved->path, text);
-	free(text);
-	return error ? xasprintf("cannot write %s: %s", saved->path, strerror(error)) : NULL;
-}
-
-/* Writes a change into the file, after which @saved is good only to free. NULL, or why not. */
-char *saved_store(struct saved *saved, const json_t *pool, json_t *change)
-{
-	json_t *section = section_for(saved, pool), *value;
-	const char *key;
-
-	json_object_foreach(change, key, value) {
-		if (strlen(key) + strlen(" = ") + json_string_length(value) > MAX_LINE)
-			return xasprintf("%s is too long for a line of %d characters in %s", key,
-					 MAX_LINE, saved->path);
-		entry_store(saved, section, key, json_string_value(value));
-	}
-	return lines_write(saved);
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* ktpoolctl set: change a pool now, and with --save from now on. */
+/* ktpoolctl set: change pools now, and with --save from now on. */
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -13,12 +13,11 @@ static char *operand_join(char ***args)
 	char *joined = xasprintf("%s", *(*args)++);
 
 	while (**args) {
-		char *head = joined, *equals = strchr(head, '=');
+		char *equals = strchr(joined, '=');
 
 		if (equals ? equals[1] || strchr(**args, '=') : ***args != '=')
 			break;
-		joined = xasprintf("%s%s", head, *(*args)++);
-		free(head);
+		append(&joined, "%s", *(*args)++);
 	}
 	return joined;
 }
@@ -81,26 +80,24 @@ static int saved_lock(void)
 	return dir;
 }
 
-static void siblings_report(const json_t *pool)
+static void siblings_report(const json_t *heading, const json_t *pools)
 {
-	json_t *pools = pools_read(SYSFS_ONLY), *other;
+	json_auto_t *all = pools_read(SYSFS_ONLY);
+	json_t *other;
 	size_t i;
 
-	json_array_foreach(pools, i, other)
-		if (string_is(other, "base_name", string_at(pool, "base_name")) &&
-		    string_is(other, "owner", string_at(pool, "owner")) &&
-		    !string_is(other, "name", string_at(pool, "name")))
+	json_array_foreach(all, i, other)
+		if (section_matches(heading, other) && !pool_among(pools, string_at(other, "name")))
 			printf("%s shares the entry, and gets it at the next boot or apply\n",
 			       string_at(other, "name"));
-	json_decref(pools);
 }
 
-static void change_report(const char *name, json_t *old, json_t *new)
+static void change_report(const json_t *pool)
 {
-	const char *key;
-	json_t *value;
+	const char *name = string_at(pool, "name"), *key;
+	json_t *old = lookup(pool, "old"), *value;
 
-	json_object_foreach(new, key, value)
+	json_object_foreach(lookup(pool, "new"), key, value)
 		if (json_equal(value, lookup(old, key)))
 			printf("%s: %s stays %s\n", name, key, json_string_value(value));
 		else
@@ -108,72 +105,111 @@ static void change_report(const char *name, json_t *old, json_t *new)
 			       json_string_value(value));
 }
 
-/* What cannot be saved is taken back, so that a failed command has changed nothing. */
-static void save_or_undo(struct saved *saved, const json_t *pool, json_t *old, json_t *new)
+/* Takes back what was done, so that a failed command has changed nothing. */
+static void undo_and_exit(const json_t *pools, const char *failure)
 {
-	char *failure = saved_store(saved, pool, new), *stuck;
+	char *kept = xasprintf("%s", "");
+	json_t *pool;
+	size_t i;
 
-	if (!failure)
-		return;
-	stuck = change_apply(pool, old);
-	if (stuck)
-		die(EXIT_FAILURE, "%s; the pool keeps the new values: %s", failure, stuck);
-	die(EXIT_FAILURE, "%s; nothing was changed", failure);
-}
+	json_array_foreach(pools, i, pool) {
+		char *stuck = lookup(pool, "new") ? change_apply(pool, lookup(pool, "old")) : NULL;
 
-/* @saved is NULL for a change that is not to last. */
-static void set(const char *name, json_t *change, struct saved *saved)
-{
-	json_t *pool = pool_read(name, SYSFS_ONLY), *old = in_force(pool, change), *new;
-	char *failure = change_apply(pool, change);
-
-	if (failure)
-		die(EXIT_FAILURE, "%s: %s; nothing was changed", name, failure);
-	json_decref(pool);
-	pool = pool_read(name, SYSFS_ONLY);
-	new = in_force(pool, change);
-
-	if (saved)
-		save_or_undo(saved, pool, old, new);
-	change_report(name, old, new);
-	if (saved) {
-		printf("saved in %s\n", saved->path);
-		siblings_report(pool);
+		if (stuck)
+			append(&kept, "; %s keeps the new values: %s", string_at(pool, "name"),
+			       stuck);
+		free(stuck);
 	}
-	json_decref(new);
-	json_decref(old);
-	json_decref(pool);
+	die(EXIT_FAILURE, "%s%s", failure, *kept ? kept : "; nothing was changed");
 }
 
-static int set_and_save(const char *name, json_t *change)
+/* Changes every pool or none. Each snapshot gains the "old" and the "new" values. */
+static void pools_change(json_t *pools, json_t *change)
 {
+	json_t *pool;
+	size_t i;
+
+	json_array_foreach(pools, i, pool) {
+		const char *name = string_at(pool, "name");
+		char *failure = change_apply(pool, change);
+		json_auto_t *after = failure ? NULL : pool_read(name, SYSFS_ONLY);
+
+		if (!after)
+			undo_and_exit(pools,
+				      xasprintf("%s: %s", name, failure ?: "the pool is gone"));
+		json_object_set_new(pool, "old", in_force(pool, change));
+		json_object_set_new(pool, "new", in_force(after, change));
+	}
+}
+
+/* Pools that share a section must agree in the size that comes along with the other. */
+static void agreement_check(const json_t *pools, json_t *change)
+{
+	json_t *first = json_array_get(pools, 0), *pool, *value;
+	json_auto_t *values = in_force(first, change);
+	const char *key;
+	size_t i;
+
+	json_array_foreach(pools, i, pool) {
+		json_auto_t *own = in_force(pool, change);
+
+		json_object_foreach(values, key, value)
+			if (!lookup(change, key) && !json_equal(value, lookup(own, key)))
+				die(EXIT_FAILURE, "%s and %s differ in %s, which is saved too: %s",
+				    string_at(first, "name"), string_at(pool, "name"), key,
+				    "give it a value; nothing was changed");
+	}
+}
+
+static void changes_report(const json_t *pools)
+{
+	json_t *pool;
+	size_t i;
+
+	json_array_foreach(pools, i, pool)
+		change_report(pool);
+}
+
+static void set_and_save(char *operand[], json_t *change, struct saved *saved)
+{
+	json_auto_t *pools = pools_select(operand, SYSFS_ONLY);
+	json_auto_t *heading = heading_for(saved, *operand, pools);
+	char *failure;
+
+	agreement_check(pools, change);
+	pools_change(pools, change);
+	failure = saved_store(saved, heading, pools, lookup(json_array_get(pools, 0), "new"));
+	if (failure)
+		undo_and_exit(pools, failure);
+	changes_report(pools);
+	printf("saved in %s\n", saved->path);
+	siblings_report(heading, pools);
+}
+
+int cmd_set(char **args, const struct options *options)
+{
+	char *operand[] = { trim(args[0]), NULL };
+	json_auto_t *change = change_parse(args + 1);
+	json_auto_t *pools = pools_select(operand, SYSFS_ONLY);
 	struct saved saved;
 	bool loaded;
 	int dir;
 
-	/* A mistyped name leaves no directory behind. */
-	json_decref(pool_read(name, SYSFS_ONLY));
+	if (!options->save) {
+		pools_change(pools, change);
+		changes_report(pools);
+		return EXIT_SUCCESS;
+	}
+
+	/* The pools are read again under the lock: an earlier saver may have changed them. */
 	dir = saved_lock();
 	loaded = saved_load(&saved);
 	if (loaded)
-		set(name, change, &saved);
+		set_and_save(operand, change, &saved);
 	saved_free(&saved);
 	/* The new file's name is durable only once its directory is. */
 	if (fsync(dir))
 		die(EXIT_FAILURE, "cannot sync " SAVED_DIR ": %m");
 	close(dir);
 	return loaded ? EXIT_SUCCESS : EXIT_FAILURE;
-}
-
-int cmd_set(char **args, const struct options *options)
-{
-	json_t *change = change_parse(args + 1);
-	int status = EXIT_SUCCESS;
-
-	if (options->save)
-		status = set_and_save(args[0], change);
-	else
-		set(args[0], change, NULL);
-	json_decref(change);
-	return status;
 }

@@ -239,27 +239,39 @@ static void verdict_print(const json_t *pool)
 	putchar('\n');
 }
 
+static void pool_print(const json_t *pool)
+{
+	summary_print(pool);
+	settings_print(pool);
+	latency_print(lookup(pool, "latency"));
+	timers_print(pool);
+	functions_print(pool);
+	verdict_print(pool);
+}
+
 int cmd_show(char **args, const struct options *options)
 {
-	json_t *pool = pool_read(args[0], WITH_TASKS);
+	json_auto_t *pools = pools_select(args, WITH_TASKS);
 	struct saved saved;
+	json_t *pool;
+	size_t i;
 
 	/* A fault in the saved file is reported, but is no reason to hide the pool. */
 	saved_load(&saved);
-	json_object_set_new(pool, "saved", saved_for_pool(&saved, pool, "settings"));
+	json_array_foreach(pools, i, pool) {
+		json_object_set_new(pool, "saved", saved_for_pool(&saved, pool, "settings"));
+		advice_add(pool);
+	}
 	saved_free(&saved);
-	advice_add(pool);
 
 	if (options->json) {
-		snapshot_print(pool);
-	} else {
-		summary_print(pool);
-		settings_print(pool);
-		latency_print(lookup(pool, "latency"));
-		timers_print(pool);
-		functions_print(pool);
-		verdict_print(pool);
+		snapshot_print(is_pattern(*args) ? pools : json_array_get(pools, 0));
+		return EXIT_SUCCESS;
 	}
-	json_decref(pool);
+	json_array_foreach(pools, i, pool) {
+		if (i)
+			putchar('\n');
+		pool_print(pool);
+	}
 	return EXIT_SUCCESS;
 }

@@ -70,6 +70,11 @@ const char *string_at(const json_t *object, const char *path)
 	return json_string_value(lookup(object, path)) ?: "";
 }
 
+bool is_true_at(const json_t *object, const char *path)
+{
+	return json_is_true(lookup(object, path));
+}
+
 bool string_is(const json_t *object, const char *path, const char *text)
 {
 	return !strcmp(string_at(object, path), text);

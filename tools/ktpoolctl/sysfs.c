@@ -2,6 +2,7 @@
 /* Finding pools, taking their snapshots and writing their settings. */
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "ktpoolctl.h"
@@ -87,7 +88,7 @@ static int files_add(json_t *pool, int dir, enum depth depth)
 }
 
 /* NULL if there is no such pool, or it went while it was read. */
-static json_t *snapshot_take(const char *name, enum depth depth)
+json_t *pool_read(const char *name, enum depth depth)
 {
 	int dir = open_pool(name), error = errno;
 	json_t *pool = json_object();
@@ -105,43 +106,75 @@ static json_t *snapshot_take(const char *name, enum depth depth)
 	return NULL;
 }
 
-json_t *pool_read(const char *name, enum depth depth)
+static int is_pool(const struct dirent *entry)
 {
-	json_t *pool = snapshot_take(name, depth);
-
-	if (!pool)
-		die(EXIT_FAILURE, "there is no pool named '%s'; see 'ktpoolctl list'", name);
-	return pool;
+	return *entry->d_name != '.';
 }
 
-/* An array of every pool's snapshot, in order of name. */
-json_t *pools_read(enum depth depth)
+/* In order. */
+json_t *pool_names(void)
 {
-	json_t *pools = json_array();
+	json_t *names = json_array();
 	struct dirent **entries;
 	int top = open_top();
-	int n = scandirat(top, ".", &entries, NULL, versionsort);
+	int n = scandirat(top, ".", &entries, is_pool, versionsort);
 
 	if (n < 0)
 		die(EXIT_FAILURE, "cannot list " SYSFS_DIR ": %m");
 	close(top);
 	for (int i = 0; i < n; i++) {
-		json_t *pool = snapshot_take(entries[i]->d_name, depth);
-
-		if (pool)
-			json_array_append_new(pools, pool);
+		json_array_append_new(names, text_value(entries[i]->d_name));
 		free(entries[i]);
 	}
 	free(entries);
+	return names;
+}
+
+/* An array of every pool's snapshot, in order of name. */
+json_t *pools_read(enum depth depth)
+{
+	json_auto_t *names = pool_names();
+	json_t *pools = json_array(), *name;
+	size_t i;
+
+	json_array_foreach(names, i, name)
+		json_array_append_new(pools, pool_read(json_string_value(name), depth));
 	return pools;
 }
 
-static char *failure_text(int dir, int error)
+static json_t *any_pool_read(void)
+{
+	char *path = root_path(SYSFS_DIR);
+	DIR *top = opendir(path);
+	struct dirent *entry;
+	json_t *pool = NULL;
+
+	free(path);
+	if (!top)
+		return NULL;
+	while (!pool && (entry = readdir(top)))
+		pool = pool_read(entry->d_name, SYSFS_ONLY);
+	closedir(top);
+	return pool;
+}
+
+/* An object with a member for each setting that the module has. NULL without the module. */
+json_t *settings_known(void)
+{
+	static json_t *pool;
+
+	pool = pool ?: any_pool_read();
+	return lookup(pool, "settings");
+}
+
+static char *failure_text(int dir, const char *file, int error)
 {
 	char *refusal, *text;
 
 	if (error == EACCES)
 		return xasprintf("permission denied: only root may change a pool");
+	if (error == ENOENT && !faccessat(dir, "settings", F_OK, 0))
+		return xasprintf("the module is older than this ktpoolctl, and has no %s", file);
 	if (means_gone(error))
 		return xasprintf("the pool is gone");
 	if (error != EINVAL && error != ERANGE && error != EPERM)
@@ -153,23 +186,39 @@ static char *failure_text(int dir, int error)
 	return text;
 }
 
-/* One write, which applies as a whole. Returns NULL, or why it did not. */
-char *pool_write(const char *name, const char *settings)
+/*
+ * A pool has one last_refusal, so writers take turns until they have read it. The
+ * lock is on the one file that only root can open: nobody else can hold root up.
+ */
+static int turn_take(int dir)
 {
-	size_t length = strlen(settings);
+	int lock = openat(dir, RESET_FILE, O_WRONLY | O_CLOEXEC);
+
+	if (lock >= 0 && flock(lock, LOCK_EX))
+		die(EXIT_FAILURE, "cannot lock " RESET_FILE ": %m");
+	return lock;
+}
+
+/* One write, which applies as a whole. Returns NULL, or why it did not. */
+char *pool_write(const char *name, const char *file, const char *text)
+{
+	size_t length = strlen(text);
 	char *failure = NULL;
-	int dir, fd;
+	int dir, lock, fd;
 
 	if (length > MAX_WRITE)
 		return xasprintf("the settings are longer than %d bytes", MAX_WRITE);
 	dir = open_pool(name);
 	if (dir < 0)
 		return xasprintf("the pool is gone");
-	fd = openat(dir, "settings", O_WRONLY | O_APPEND | O_CLOEXEC);
-	if (fd < 0 || write(fd, settings, length) < 0)
-		failure = failure_text(dir, errno);
+	lock = turn_take(dir);
+	fd = openat(dir, file, O_WRONLY | O_APPEND | O_CLOEXEC);
+	if (fd < 0 || write(fd, text, length) < 0)
+		failure = failure_text(dir, file, errno);
 	if (fd >= 0)
 		close(fd);
+	if (lock >= 0)
+		close(lock);
 	close(dir);
 	return failure;
 }

@@ -25,6 +25,16 @@ char *xasprintf(const char *fmt, ...)
 	return must(text);
 }
 
+/* Lengthens a text that is on the heap, and frees @tail. */
+void text_extend(char **text, char *tail)
+{
+	size_t length = strlen(*text);
+
+	*text = must(realloc(*text, length + strlen(tail) + 1));
+	memcpy(*text + length, tail, strlen(tail) + 1);
+	free(tail);
+}
+
 char *trim(char *text)
 {
 	size_t length;
