@@ -43,27 +43,35 @@ test_list() {
 	check_eq "no pool is no error" "" "$(ktpoolctl list || echo failed)"
 }
 
+# printed WHAT LINE: the last show printed this line, spacing aside.
+printed() { check "$1" grep -qxF -- "$2" "$tmp/said"; }
+show() { ktpoolctl show -i 0.1 "$@" | squeeze >"$tmp/said"; }
+
 test_show() {
 	cp "$sample" "$conf"
-	shows "show compares a setting" "core_size 2 1 8" show io
-	shows "show sums up by function" "2 5.2s 212 250 hash [hash_file]" show io
-	shows "show says that it saw part of the queue" \
-		"WAITING counts the first 256 of 1000 tasks." show io
-	shows "show lists timers" "431ms 500ms poll [poller]" show io
-	shows "show merges buckets into bars" "16us 33us 420 $(printf '#%.0s' {1..35})" show io
-	shows "show says what is missing" \
-		"No functions or latency are shown: debugfs is not mounted." show system
-	shows "advice: both sizes" "Try: ktpoolctl set io core_size=8 max_size=8" show io
-	echo eager=1 >>"$sys/io/settings"
-	shows "advice: max_size alone when eager" "Try: ktpoolctl set io max_size=8" show io
-	put io limited_by=core_size pool_size=3
-	shows "advice: core_size within max_size" "Try: ktpoolctl set io core_size=4" show io
-	put io limited_by=owner
-	check_eq "no advice for a locked pool, and why" '[{},true]' "$(ktpoolctl show io --json |
-		jq -c '[.advice.set, (.advice.reason | contains("locked"))]')"
+	show io
+	printed "show compares a setting" "core_size 2 1 8"
+	printed "show has the workers' times" "Time 1.5s computing, 42s asleep in tasks, 250ms waiting for a CPU"
+	printed "show sums up by function" "2 5.2s 212 250 hash [hash_file]"
+	printed "show says that it saw part of the queue" "WAITING counts the first 256 of 1000 tasks."
+	printed "show lists timers" "431ms 500ms poll [poller]"
+	printed "show merges buckets into bars" "16us 33us 420 $(printf '#%.0s' {1..35})"
+	printed "show points at a stuck task" \
+		"hash [hash_file] has run for 5.2s; /proc/212/stack shows where it is."
+	printed "show advises from a copy of the files" "Try: ktpoolctl set io core_size=8 max_size=8"
+	show system
+	printed "show says what is missing" "No functions or latency are shown: debugfs is not mounted."
+
+	add_pool -dash many
+	put -dash limited_by=core_size pool_size=2 active=2 queued=9
+	show -- -dash
+	printed "the advice can be typed as it is" "Try: ktpoolctl set -- -dash core_size=4"
+
 	put io limited_by=ordered
-	check_eq "show --json, with no advice for an ordered pool" '[{},"hash [hash_file]",null]' \
-		"$(ktpoolctl show io --json | jq -c '[.advice.set, .workers[0, 1].function]')"
+	rm "$debug/io/usage"
+	check_eq "show --json, also for a module that counts no times" '[{},null,"hash [hash_file]",null]' \
+		"$(ktpoolctl show -i 0.1 io --json |
+			jq -c '[.advice.set, .debugfs_error, .workers[0, 1].function]')"
 }
 
 test_set() {
@@ -100,9 +108,9 @@ test_patterns() {
 	check_eq "set takes a pattern" "io.1: nice 0 -> 1|io.2: nice 0 -> 1" \
 		"$(ktpoolctl set 'io.[0-9]' nice=1 | paste -sd '|')"
 	check_eq "and leaves the other pools" "" "$(written io)$(written system)"
-	check_eq "show takes one" "io: io.1: io.2:" "$(ktpoolctl show 'i*' | grep -o '^io[^ ]*:' | xargs)"
+	check_eq "show takes one" "io: io.1: io.2:" "$(ktpoolctl show -i 0.1 'i*' | grep -o '^io[^ ]*:' | xargs)"
 	check_eq "its JSON is then an array, even of one" '["system"]' \
-		"$(ktpoolctl show --json 's*' | jq -c 'map(.name)')"
+		"$(ktpoolctl show -i 0.1 --json 's*' | jq -c 'map(.name)')"
 	refuses 1 "no pool matches 'x*'; see 'ktpoolctl list'" set 'x*' nice=1
 
 	shows "a name may be typed loosely" "system: nice 0 -> 2" set $' System\r' nice=2
@@ -134,6 +142,8 @@ test_metrics() {
 		'limited_by{pool="io",limited_by="max_size"} 1' 'keep_alive_seconds{pool="io"} 60.000' \
 		'queue_wait_seconds_bucket{pool="io",le="1.6384e-05"} 600' \
 		'queue_wait_seconds_bucket{pool="io",le="6.5536e-05"} 1020' \
+		'cpu_seconds_total{pool="io"} 1.500000000' 'runnable_seconds_total{pool="io"} 0.250000000' \
+		'blocked_seconds_total{pool="io"} 42.000000000' \
 		'queue_wait_seconds_sum{pool="io"} 0.031260000'; do
 		shows "metric $line" "ktpool_$line" metrics
 	done
@@ -168,11 +178,9 @@ test_wide_numbers() {
 test_unreadable_file() {
 	rm "$debug/io/latency"
 	mkdir "$debug/io/latency"
-	ktpoolctl show io | squeeze >"$tmp/said"
-	check "a file that cannot be read hides no other" \
-		grep -qxF "2 5.2s 212 250 hash [hash_file]" "$tmp/said"
-	check "and show names it" \
-		grep -qxF "Some figures are missing: cannot read latency: Is a directory." "$tmp/said"
+	show io
+	printed "a file that cannot be read hides no other" "2 5.2s 212 250 hash [hash_file]"
+	printed "and show names it" "Some figures are missing: cannot read latency: Is a directory."
 }
 
 test_text() {
@@ -182,7 +190,7 @@ test_text() {
 		metrics
 	check_eq "JSON holds any bytes as text" 'a"b\c\x1b[2J\xff' \
 		"$(ktpoolctl list --json | jq -r '.[0].owner')"
-	shows "so does show" 'io: running, fifo order, owned by a"b\c\x1b[2J\xff' show io
+	shows "so does show" 'io: running, fifo order, owned by a"b\c\x1b[2J\xff' show -i 0.1 io
 	refuses 1 "no pool matches 'é\\x1b[2J\\xc2\\x9b'; see 'ktpoolctl list'" \
 		show $'\xc3\xa9\e[2J\xc2\x9b'
 	refuses 2 "there is no option '--\\x1b[2J'; see 'ktpoolctl --help'" $'--\e[2J'
@@ -192,8 +200,9 @@ test_text() {
 on_screen() { terminal capture-pane -p | sed -n "$1p" | squeeze | grep -qE -- "$2"; }
 screen_gets() { check "top: $1" wait_for 10 on_screen "$2" "$3" || terminal capture-pane -p; }
 
-# Ten more tasks, which waited 2 ms each.
+# Ten more tasks, which waited 2 ms each and slept for 6 s in all.
 more_tasks() {
+	sed -i 's/^blocked_ns .*/blocked_ns 48000000000/' "$debug/io/usage"
 	sed -i 's/^completed .*/completed 1052/' "$debug/io/stats"
 	sed -i 's/^wait count 1042/wait count 1052/; /^run /i wait_bucket 1835008 2097151 10' \
 		"$debug/io/latency"
@@ -205,14 +214,14 @@ test_top() {
 	screen_gets "totals" 1 '^Pools: 34 Workers: 4, 4 busy Queued: 8$'
 	screen_gets "the troubled pool is first, and at rest" 3 '^io 0 4 4 4 8 - 0 max_size'
 	more_tasks
-	screen_gets "the p99 is the interval's own" 3 '^io [0-9.]+ 4 4 4 8 2.1ms 0 max_size'
+	screen_gets "the p99 and the times are the interval's own" 3 '^io [0-9.]+ 4 4 4 8 2.1ms 0 max_size 0 [23]\.[0-9] 0$'
 	screen_gets "80x24 holds 21 pools" 24 ' 1-21 of 34 '
 	terminal send-keys End
 	screen_gets "End scrolls" 23 '^system '
 	terminal resize-window -x 40 -y 10
 	screen_gets "a narrow screen keeps whole columns" 2 '^POOL DONE/s BUSY QUEUED REJECT/s$'
 	terminal resize-window -x 120 -y 40
-	screen_gets "a wide screen has them all" 3 '^io .* max_size 12 running hash_file$'
+	screen_gets "a wide screen has them all" 3 '^io .* max_size 0 [0-9.]+ 0 12 running hash_file$'
 	terminal send-keys q
 	screen_gets "q quits" 1,40 '^exit 0$'
 

@@ -29,7 +29,7 @@ test_save() {
 	printf '[io]\nnice = 9\n' >>"$conf"
 	ktpoolctl set --save io nice=3 >/dev/null
 	check_eq "no later section overrides what was saved" 3 \
-		"$(ktpoolctl show io --json | jq -r .saved.nice)"
+		"$(ktpoolctl show -i 0.1 io --json | jq -r .saved.nice)"
 
 	cp "$conf" "$tmp/before"
 	put io.1 'owner=a+b'
@@ -108,7 +108,7 @@ test_patterns() {
 	refuses 1 "disk3 and disk4 differ in core_size, which is saved too: give it a value; $(
 		)nothing was changed" set --save 'disk?' max_size=7
 	check_eq "that pool is as it was" "core_size=2 max_size=4" \
-		"$(ktpoolctl show --json disk4 | jq -r '.settings | "core_size=\(.core_size) max_size=\(.max_size)"')"
+		"$(ktpoolctl show -i 0.1 --json disk4 | jq -r '.settings | "core_size=\(.core_size) max_size=\(.max_size)"')"
 }
 
 test_comments() {

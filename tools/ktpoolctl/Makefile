@@ -39,7 +39,7 @@ libraries:
 	@mkdir -p $(O)
 
 $(O)/ktpoolctl: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) -lm $(LDLIBS)
 
 $(O)/%.o: %.c ktpoolctl.h $(version_file) | libraries
 	$(CC) $(own_flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

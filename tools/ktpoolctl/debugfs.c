@@ -125,8 +125,10 @@ static const struct {
 	const char *member;
 	enum depth depth;
 	json_t *(*parse)(char *text);
+	bool optional;		/* an older module has no such file */
 } files[] = {
 	{ "stats",	"stats",	WITH_FIGURES,	stats_parse },
+	{ "usage",	"usage",	WITH_FIGURES,	stats_parse, true },
 	{ "latency",	"latency",	WITH_FIGURES,	latency_parse },
 	{ "config",	"created",	WITH_TASKS,	config_parse },
 	{ "workers",	"workers",	WITH_TASKS,	workers_parse },
@@ -152,7 +154,7 @@ static void files_add(json_t *pool, int dir, enum depth depth)
 
 		if (text)
 			json_object_set_new(pool, files[i].member, files[i].parse(text));
-		else
+		else if (errno != ENOENT || !files[i].optional)
 			error_add(pool, json_sprintf("cannot read %s: %s", files[i].file,
 						     cause_of(errno)));
 		free(text);

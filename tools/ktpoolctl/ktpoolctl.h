@@ -18,6 +18,10 @@
 
 #define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
 #define EXIT_USAGE		2
+#define MAX_WORKERS		4096
+#define MS_PER_SECOND		1e3
+#define NS_PER_MS		1e6
+#define NS_PER_SECOND		1e9
 
 /* util.c */
 void *must(void *allocated);
@@ -66,7 +70,7 @@ void snapshot_print(const json_t *snapshot);
 /* How much of debugfs goes into a snapshot. */
 enum depth {
 	SYSFS_ONLY,
-	WITH_FIGURES,	/* stats and latency */
+	WITH_FIGURES,	/* stats, usage and latency */
 	WITH_TASKS,	/* and config, workers and queue */
 };
 
@@ -141,13 +145,51 @@ struct column {
 
 char *duration_of(double ns);
 char *duration_text(const json_t *ns);
+char *rate_text(const json_t *rate);
+void figures_print(const char *label, char *(*text)(const json_t *value), const json_t *object,
+		   const char *const paths[]);
+
+#define FIGURES(label, text, object, ...) \
+	figures_print(label, text, object, (const char *const []){ __VA_ARGS__, NULL })
+
 void table_print(const struct column *columns, size_t n, const json_t *rows);
 char *table_fit(const struct column *columns, size_t n, const json_t *rows, size_t width,
 		const char *const spare[]);
 
+/* recent.c */
+double now(void);
+json_t *recent_of(const json_t *pool, const json_t *old, double seconds);
+
+/* machine.c */
+struct machine *machine_read(void);
+json_t *machine_since(const struct machine *machine, const struct machine *old, const char *mask);
+
+/* watch.c */
+json_t *pools_watch(const json_t *pools, double seconds);
+
+/* sizing.c: amounts are workers or CPUs, on average over the interval */
+struct load {
+	const json_t *pool, *recent;
+	int size, stuck;
+	bool measured;		/* whether the workers' times and the CPUs' are known */
+	double busy, computing, runnable, blocked;
+	double allowed, idle;	/* CPUs; none are allowed if they are unknown */
+};
+
+void load_measure(struct load *load, const json_t *pool, int stuck);
+bool load_is_starved(const struct load *load);
+bool load_would_gain(const struct load *load, double cpus);
+bool load_fills_cpus(const struct load *load);
+bool load_is_catching_up(const struct load *load);
+int load_best_size(const struct load *load);
+int load_smaller_size(const struct load *load);
+
 /* advice.c */
 extern const char *const limits[];	/* the values of limited_by, ended by NULL */
 void advice_add(json_t *pool);
+
+/* verdict.c */
+void verdict_print(const json_t *pool);
 
 /* The commands. Each takes its operands, ended by NULL, and returns an exit status. */
 struct options {

@@ -20,7 +20,7 @@ static const struct command {
 } commands[] = {
 	{ "list", "[--json]", "j", 0, 0, cmd_list,
 	  "one line for each pool (the default)" },
-	{ "show", "[--json] POOL", "j", 1, 1, cmd_show,
+	{ "show", "[--json] POOL", "ji", 1, 1, cmd_show,
 	  "what a pool runs, and what limits it" },
 	{ "top", "[--interval SECONDS]", "i", 0, 0, cmd_top,
 	  "a live view, the troubled pools first" },
@@ -72,7 +72,7 @@ static int usage_print(void)
 	puts("\nOptions:\n"
 	     "  -j, --json              print JSON\n"
 	     "  -s, --save              keep the settings in " SAVED_FILE " too\n"
-	     "  -i, --interval SECONDS  time between updates (default 1)\n"
+	     "  -i, --interval SECONDS  how long show and top measure (default 1)\n"
 	     "  -h, --help              print this text\n"
 	     "  -V, --version           print the version");
 	settings_list();

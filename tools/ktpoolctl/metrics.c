@@ -5,9 +5,6 @@
  */
 #include "ktpoolctl.h"
 
-#define MS_PER_SECOND	1e3
-#define NS_PER_SECOND	1e9
-
 /*
  * A histogram's bounds must be the same at every scrape, and exact, so they are
  * edges of the kernel's buckets: 2^10 ns, and each four times the last, to 2^36.
@@ -36,6 +33,12 @@ static void ms_print(FILE *out, const struct metric *metric, const char *pool, j
 {
 	fprintf(out, "ktpool_%s{pool=\"%s\"} %.3f\n", metric->name, pool,
 		json_number_value(value) / MS_PER_SECOND);
+}
+
+static void ns_print(FILE *out, const struct metric *metric, const char *pool, json_t *value)
+{
+	fprintf(out, "ktpool_%s{pool=\"%s\"} %.9f\n", metric->name, pool,
+		json_number_value(value) / NS_PER_SECOND);
 }
 
 static void capacity_print(FILE *out, const struct metric *metric, const char *pool, json_t *value)
@@ -158,6 +161,12 @@ static const struct metric metrics[] = {
 	  "Attempts to start a worker that failed." },
 	{ "workers_died_total", "counter", "stats.workers_died", number_print,
 	  "Workers that a task killed." },
+	{ "cpu_seconds_total", "counter", "usage.cpu_ns", ns_print,
+	  "Time that workers ran on a CPU." },
+	{ "runnable_seconds_total", "counter", "usage.runnable_ns", ns_print,
+	  "Time that workers waited for a CPU." },
+	{ "blocked_seconds_total", "counter", "usage.blocked_ns", ns_print,
+	  "Time that workers slept inside tasks." },
 	{ "queue_wait_seconds", "histogram", "latency.wait", histogram_print,
 	  "Time from a task's submit to its start, from a sample." },
 	{ "run_seconds", "histogram", "latency.run", histogram_print,

@@ -4,46 +4,26 @@
 
 #include "ktpoolctl.h"
 
-#define NS_PER_MS	1000000
 #define NS_PER_US	1000
 #define POWERS		64	/* of two, that a duration can have */
 #define FULL_BAR	"##################################################"
-
-/* One line of the form "label  3 this, 4 that", from the members that exist. */
-static void figures_print(const char *label, const json_t *object, const char *const paths[])
-{
-	const char *separator = "";
-
-	printf("%-9s", label);
-	for (; *paths; paths += 2) {
-		char *text = value_text(lookup(object, paths[0]));
-
-		if (lookup(object, paths[0])) {
-			printf("%s%s %s", separator, text, paths[1]);
-			separator = ", ";
-		}
-		free(text);
-	}
-	putchar('\n');
-}
-
-#define FIGURES(label, object, ...) \
-	figures_print(label, object, (const char *const []){ __VA_ARGS__, NULL })
 
 static void summary_print(const json_t *pool)
 {
 	printf("%s: %s, %s order, owned by %s\n", string_at(pool, "name"),
 	       string_at(pool, "state"), string_at(pool, "order"), string_at(pool, "owner"));
-	FIGURES("Workers", pool, "pool_size", "now", "active", "busy",
+	FIGURES("Workers", value_text, pool, "pool_size", "now", "active", "busy",
 		"stats.largest_pool_size", "at most", "stats.spawn_failures", "failed starts",
 		"stats.workers_died", "died");
-	FIGURES("Queue", pool, "queued", "waiting", "queue.oldest_ms", "ms for the oldest",
-		"stats.scheduled", "timers");
-	FIGURES("Submits", pool, "stats.accepted", "accepted", "rejected", "rejected",
+	FIGURES("Time", duration_text, pool, "usage.cpu_ns", "computing",
+		"usage.blocked_ns", "asleep in tasks", "usage.runnable_ns", "waiting for a CPU");
+	FIGURES("Queue", value_text, pool, "queued", "waiting",
+		"queue.oldest_ms", "ms for the oldest", "stats.scheduled", "timers");
+	FIGURES("Submits", value_text, pool, "stats.accepted", "accepted", "rejected", "rejected",
 		"stats.caller_ran", "run by the caller", "stats.late", "late");
-	if (lookup(pool, "stats"))
-		FIGURES("Tasks", pool, "stats.completed", "completed", "stats.cancelled",
-			"cancelled", "stats.dropped", "dropped", "stats.missed", "periods missed");
+	FIGURES("Tasks", value_text, pool, "stats.completed", "completed",
+		"stats.cancelled", "cancelled", "stats.dropped", "dropped",
+		"stats.missed", "periods missed");
 }
 
 /* Prints a table after a blank line, unless it is empty, and frees the rows. */
@@ -215,30 +195,6 @@ static void timers_print(const json_t *pool)
 	rows_print(columns, ARRAY_SIZE(columns), json_incref(lookup(pool, "queue.timers")));
 }
 
-static void verdict_print(const json_t *pool)
-{
-	json_t *change = lookup(pool, "advice.set"), *value;
-	const char *key;
-
-	putchar('\n');
-	if (lookup(pool, "debugfs_error"))
-		printf("%s: %s.\n", lookup(pool, "stats") ? "Some figures are missing" :
-		       "No functions or latency are shown",
-		       string_at(pool, "debugfs_error"));
-	if (string_is(pool, "limited_by", "none"))
-		printf("Not limited");
-	else
-		printf("Limited by %s", string_at(pool, "limited_by"));
-	printf(": %s.\n", string_at(pool, "advice.reason"));
-
-	if (!json_object_size(change))
-		return;
-	printf("Try: ktpoolctl set %s", string_at(pool, "name"));
-	json_object_foreach(change, key, value)
-		printf(" %s=%lld", key, json_integer_value(value));
-	putchar('\n');
-}
-
 static void pool_print(const json_t *pool)
 {
 	summary_print(pool);
@@ -251,10 +207,14 @@ static void pool_print(const json_t *pool)
 
 int cmd_show(char **args, const struct options *options)
 {
-	json_auto_t *pools = pools_select(args, WITH_TASKS);
+	json_auto_t *selected = pools_select(args, SYSFS_ONLY);
+	json_auto_t *pools = pools_watch(selected, options->interval_ms / MS_PER_SECOND);
 	struct saved saved;
 	json_t *pool;
 	size_t i;
+
+	if (!json_array_size(pools))
+		die(EXIT_FAILURE, "%s: the pool is gone", *args);
 
 	/* A fault in the saved file is reported, but is no reason to hide the pool. */
 	saved_load(&saved);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Tables with one JSON object for each row. */
+/* Figures as text: alone, on a line, and in tables with one JSON object for each row. */
 #include <sys/param.h>
 
 #include "ktpoolctl.h"
@@ -19,6 +19,33 @@ char *duration_of(double ns)
 char *duration_text(const json_t *ns)
 {
 	return json_is_number(ns) ? duration_of(json_number_value(ns)) : value_text(ns);
+}
+
+char *rate_text(const json_t *rate)
+{
+	double value = json_number_value(rate);
+
+	if (!json_is_real(rate))
+		return value_text(rate);
+	return xasprintf("%.*f", value > 0 && value < 9.95, value);
+}
+
+/* A line "label  3 this, 4 that" from pairs of a path and a noun, if any of the paths exists. */
+void figures_print(const char *label, char *(*text)(const json_t *value), const json_t *object,
+		   const char *const paths[])
+{
+	char *line = xasprintf("%s", "");
+
+	for (; *paths; paths += 2) {
+		char *figure = text(lookup(object, paths[0]));
+
+		if (lookup(object, paths[0]))
+			append(&line, "%s%s %s", *line ? ", " : "", figure, paths[1]);
+		free(figure);
+	}
+	if (*line)
+		printf("%-9s%s\n", label, line);
+	free(line);
 }
 
 static struct libscols_table *table_new(const struct column *columns, size_t n, const json_t *rows)

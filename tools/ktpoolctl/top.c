@@ -2,12 +2,10 @@
 /* ktpoolctl top: what each pool did in the last interval, the troubled ones first. */
 #include <curses.h>
 #include <sys/param.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "ktpoolctl.h"
 
-#define MS_PER_SECOND	1000
 #define FIXED_LINES	3	/* the totals, the titles and the keys */
 
 struct view {
@@ -18,23 +16,6 @@ struct view {
 	int interval_ms;
 };
 
-static double now(void)
-{
-	struct timespec time;
-
-	clock_gettime(CLOCK_MONOTONIC, &time);
-	return time.tv_sec + time.tv_nsec / 1e9;
-}
-
-static char *rate_text(const json_t *rate)
-{
-	double value = json_number_value(rate);
-
-	if (!rate)
-		return value_text(rate);
-	return xasprintf("%.*f", value > 0 && value < 9.95, value);
-}
-
 static const struct column columns[] = {
 	{ "POOL",	0,		"name" },
 	{ "DONE/s",	SCOLS_FL_RIGHT,	"recent.completed", rate_text },
@@ -42,64 +23,21 @@ static const struct column columns[] = {
 	{ "SIZE",	SCOLS_FL_RIGHT,	"pool_size" },
 	{ "MAX",	SCOLS_FL_RIGHT,	"settings.max_size" },
 	{ "QUEUED",	SCOLS_FL_RIGHT,	"queued" },
-	{ "P99_WAIT",	SCOLS_FL_RIGHT,	"recent.p99", duration_text },
+	{ "P99_WAIT",	SCOLS_FL_RIGHT,	"recent.p99_wait_ns", duration_text },
 	{ "REJECT/s",	SCOLS_FL_RIGHT,	"recent.rejected", rate_text },
 	{ "LIMITED_BY",	0,		"limited_by" },
+	{ "CPU",	SCOLS_FL_RIGHT,	"recent.computing", rate_text },
+	{ "SLEEP",	SCOLS_FL_RIGHT,	"recent.blocked", rate_text },
+	{ "RUNQ",	SCOLS_FL_RIGHT,	"recent.runnable", rate_text },
 	{ "REJECTED",	SCOLS_FL_RIGHT,	"rejected" },
 	{ "STATE",	0,		"state" },
 	{ "OWNER",	0,		"owner" },
 };
 
 static const char *const spare[] = {
-	"OWNER", "STATE", "REJECTED", "MAX", "SIZE", "P99_WAIT", "LIMITED_BY", "BUSY", NULL
+	"OWNER", "STATE", "REJECTED", "MAX", "SIZE", "SLEEP", "RUNQ", "CPU", "P99_WAIT",
+	"LIMITED_BY", "BUSY", NULL
 };
-
-/* A counter that went down was reset, or belongs to a new pool of the same name. */
-static json_t *rate_of(const json_t *pool, const json_t *old, const char *path, double seconds)
-{
-	json_int_t growth = number_at(pool, path) - number_at(old, path);
-
-	if (!lookup(pool, path) || !lookup(old, path) || growth < 0)
-		return NULL;
-	return json_real(growth / seconds);
-}
-
-static json_int_t bucket_growth(const json_t *bucket, const json_t *old)
-{
-	json_t *earlier;
-	size_t i;
-
-	json_array_foreach(lookup(old, "buckets"), i, earlier)
-		if (number_at(earlier, "low") == number_at(bucket, "low"))
-			return number_at(bucket, "count") - number_at(earlier, "count");
-	return number_at(bucket, "count");
-}
-
-/* The kernel's p99 covers all time, so it would hide a recovery for hours. */
-static json_t *p99_since(const json_t *wait, const json_t *old)
-{
-	json_int_t total = number_at(wait, "count") - number_at(old, "count"), seen = 0;
-	json_t *bucket;
-	size_t i;
-
-	if (!old || total <= 0)
-		return NULL;
-	json_array_foreach(lookup(wait, "buckets"), i, bucket) {
-		seen += bucket_growth(bucket, old);
-		if (seen >= total - total / 100)
-			return json_incref(lookup(bucket, "high"));
-	}
-	return NULL;
-}
-
-static json_t *recent_of(const json_t *pool, const json_t *old, double seconds)
-{
-	return json_pack("{so*so*so*}",
-			 "completed", rate_of(pool, old, "stats.completed", seconds),
-			 "rejected", rate_of(pool, old, "rejected", seconds),
-			 "p99", p99_since(lookup(pool, "latency.wait"),
-					  lookup(old, "latency.wait")));
-}
 
 static int by_trouble(const void *left, const void *right)
 {
@@ -193,7 +131,7 @@ static void view_draw(struct view *view)
 		line_draw(LINES - 1, A_DIM,
 			  xasprintf("q quits, arrows scroll   %d-%d of %d   every %g s   %s",
 				    MIN(view->first + 1, n), MIN(view->first + page_rows(), n), n,
-				    (double)view->interval_ms / MS_PER_SECOND, missing));
+				    view->interval_ms / MS_PER_SECOND, missing));
 	refresh();
 	free(text);
 }

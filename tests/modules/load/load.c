@@ -12,6 +12,9 @@
  *   future NAME                   a future that waits for "release"
  *   timer NAME ms=N [period=N]    once for each pool
  *   feed NAME period=N ms=N       a sleeping task every period; 0 stops
+ *   loop NAME n=N [cpu_us=N] [us=N] [vary=1]
+ *                                 keeps N tasks pending, which compute and then sleep, for those
+ *                                 times or with "vary" for 0 to twice as long; n=0 stops
  *   fail_starts NAME n=0|1        whether new workers fail to start
  *   shutdown NAME, stop NAME      ktpool_shutdown(), ktpool_shutdown_now()
  *   destroy NAME                  releases first
@@ -24,19 +27,25 @@
 #include <linux/mutex.h>
 #include <linux/parser.h>
 #include <linux/proc_fs.h>
+#include <linux/random.h>
 #include <linux/sched.h>
 #include <linux/slab.h>
 #include <linux/string.h>
 #include <linux/wait.h>
 
 #define MAX_COMMAND	256
+#define SLICE_US	50
 
-enum option { N, MS, PERIOD, CORE, MAX_SIZE, CAPACITY, ORDER, POLICY, ALLOW, FLAGS, HANDOFF };
+enum option {
+	N, MS, US, CPU_US, VARY, PERIOD, CORE, MAX_SIZE, CAPACITY, ORDER, POLICY, ALLOW, FLAGS,
+	HANDOFF
+};
 
 static const match_table_t option_names = {
 	{ N, "n=%u" }, { MS, "ms=%u" }, { PERIOD, "period=%u" }, { CORE, "core=%u" },
 	{ MAX_SIZE, "max=%u" }, { CAPACITY, "capacity=%u" }, { ORDER, "order=%u" },
 	{ POLICY, "policy=%u" }, { ALLOW, "allow=%u" }, { FLAGS, "flags=%u" },
+	{ US, "us=%u" }, { CPU_US, "cpu_us=%u" }, { VARY, "vary=%u" },
 	{ HANDOFF, "capacity=handoff" }, { -EINVAL, NULL }
 };
 
@@ -50,6 +59,8 @@ struct load {
 	bool timer_used;
 	struct task_struct *feeder;
 	unsigned int feed_period_ms, feed_task_ms;
+	unsigned int loop;	/* counts "loop" commands; the tasks of an earlier one end */
+	unsigned int loop_cpu_us, loop_us, loop_varies;
 };
 
 struct job {
@@ -139,6 +150,43 @@ static int do_release(struct load *load, const unsigned int *options)
 static int do_sleep(struct load *load, const unsigned int *options)
 {
 	return submit(load, load_sleep, options[MS], options[N]);
+}
+
+/* In slices, so that waiting for a CPU gets no work done. */
+static void compute(unsigned int us)
+{
+	for (; us >= SLICE_US; us -= SLICE_US) {
+		udelay(SLICE_US);
+		cond_resched();
+	}
+}
+
+static unsigned int loop_time(const struct load *load, unsigned int us)
+{
+	return READ_ONCE(load->loop_varies) ? get_random_u32() % (2 * us + 1) : us;
+}
+
+static void load_loop(struct ktpool_task *task)
+{
+	unsigned int loop = job_consume(task), us;
+	struct load *load = current_load();
+
+	if (loop != READ_ONCE(load->loop))
+		return;
+	compute(loop_time(load, READ_ONCE(load->loop_cpu_us)));
+	us = loop_time(load, READ_ONCE(load->loop_us));
+	if (us)
+		usleep_range(us, us);
+	submit(load, load_loop, loop, 1);
+}
+
+static int do_loop(struct load *load, const unsigned int *options)
+{
+	WRITE_ONCE(load->loop, load->loop + 1);
+	WRITE_ONCE(load->loop_cpu_us, options[CPU_US]);
+	WRITE_ONCE(load->loop_us, options[US]);
+	WRITE_ONCE(load->loop_varies, options[VARY]);
+	return submit(load, load_loop, load->loop, options[N]);
 }
 
 static int do_flood(struct load *load, const unsigned int *options)
@@ -237,6 +285,7 @@ static int do_stop(struct load *load, const unsigned int *options)
 static int do_destroy(struct load *load, const unsigned int *options)
 {
 	feed_stop(load);
+	WRITE_ONCE(load->loop, load->loop + 1);
 	WRITE_ONCE(load->fail_starts, false);
 	do_release(load, options);
 	ktpool_destroy(load->pool);
@@ -289,7 +338,7 @@ static const struct {
 	{ "hold", do_hold }, { "release", do_release }, { "sleep", do_sleep },
 	{ "flood", do_flood }, { "future", do_future }, { "timer", do_timer },
 	{ "feed", do_feed }, { "fail_starts", do_fail_starts }, { "shutdown", do_shutdown },
-	{ "stop", do_stop }, { "destroy", do_destroy },
+	{ "stop", do_stop }, { "destroy", do_destroy }, { "loop", do_loop },
 };
 
 static int options_parse(char *text, unsigned int *options)
