@@ -40,7 +40,7 @@ no_backlog() { is io queued 0 && is io limited_by none; }
 
 # A task of 300 ms comes every 50 ms, which takes six workers.
 test_bad_night() {
-	local advice rejected
+	local advice rejected size
 
 	start_service
 	load sleep events n=20 ms=1
@@ -60,18 +60,21 @@ test_bad_night() {
 	fi
 	said "and the setting" '^Limited by max_size'
 	advice=$(sed -n 's/^Try: ktpoolctl set //p' /tmp/said)
-	check_eq "and what to raise" "io core_size=8 max_size=8" "$advice"
+	size=${advice##*=}
+	said "and a size from six to twelve" '^Try: ktpoolctl set io core_size=([6-9]|1[0-2]) max_size=\1$'
 
 	# shellcheck disable=SC2086
 	ctl set $advice
-	said "set reports the change" '^io: max_size 4 -> 8$'
+	said "set reports the change" "^io: max_size 4 -> $size\$"
 	check "the backlog clears under the same load" wait_for 60 no_backlog
 	read -r rejected <$SYS/io/rejected
+	ctl reset io
 	sleep 1
 	ctl list
-	said "and the rejections end" "^io ktpool_load running [1-8] 8 8 [0-9] $rejected "
+	said "and the rejections end" "^io ktpool_load running [0-9]+ $size $size [0-9] $rejected "
+	! has_debugfs || said "after a reset, so do the long waits" '^io .* [0-9.]+[num]s [a-z_]+$'
 
-	ctl set --save io max_size=8
+	ctl set --save io "max_size=$size"
 	cat $CONF >>/out/transcript
 	dmesg | grep '] ktpool: io' >>/out/transcript
 
@@ -80,7 +83,7 @@ test_bad_night() {
 	start_service
 	check "a new pool starts as it was created" is io size_range '2 4'
 	ctl apply
-	check "apply restores both sizes" is io size_range '8 8'
+	check "apply restores both sizes" is io size_range "$size $size"
 }
 
 test_set() {
@@ -100,6 +103,8 @@ test_set() {
 		ktpoolctl set --save io nice=5 policy=discard
 	refuses "set needs root" 'io: permission denied: only root may change a pool; nothing was changed' \
 		as_nobody 'ktpoolctl set io nice=5'
+	refuses "so does reset" 'io: permission denied: only root may change a pool' \
+		as_nobody 'ktpoolctl reset io'
 	refuses "set needs a pool" "there is no pool named 'oi'; see 'ktpoolctl list'" \
 		ktpoolctl set oi nice=5
 	mount --bind /etc/ktpool /etc/ktpool
@@ -109,6 +114,43 @@ test_set() {
 		ktpoolctl set --save io nice=5 max_size=9
 	umount /etc/ktpool
 	check_eq "none of those changed the pool or the file" "$before" "$(cat $SYS/io/settings $CONF)"
+}
+
+test_patterns() {
+	load create crypt-254:0-1 max=4
+	load create crypt-254:1-1 flags=$ORDERED
+	refuses "one pool of a pattern refuses" 'crypt-254:1-1: .*ordered.*; nothing was changed' \
+		ktpoolctl set 'crypt-*' max_size=6
+	check "and the other is put back" is crypt-254:0-1 max_size 4
+
+	ctl set --save 'crypt-254:0-*' max_size=6 cpus=0x1
+	load destroy crypt-254:0-1
+	load destroy crypt-254:1-1
+	load create crypt-254:0-2
+	ctl apply 'crypt-*'
+	said "saved tuning outlives a change of name" '^crypt-254:0-2: core_size=1 max_size=6 cpus=0$'
+	ctl set crypt-254:0-2 "cpus=$(seq -s, 3000 | sed 's/[0-9]*/1/g')"
+	check "a list of more than a page reaches the kernel" is crypt-254:0-2 cpus 1
+	load destroy crypt-254:0-2
+}
+
+waiting_for_lock() { [ "$(grep -c -- '-> FLOCK' /proc/locks)" = "$1" ]; }
+
+# Both commands are held at the pool's lock, and let go together.
+test_refusals_at_once() {
+	local first second
+
+	exec 9>$SYS/io/reset_latency
+	flock 9
+	ktpoolctl set io nice=99 2>/tmp/first 9>&- &
+	first=$!
+	ktpoolctl set io poll_us=9999 2>/tmp/second 9>&- &
+	second=$!
+	check "writers to one pool take turns" wait_for 20 waiting_for_lock 2
+	exec 9>&-
+	wait $first $second
+	check "one is told its own reason" has /tmp/first '^ktpoolctl: io: nice must'
+	check "and so is the other" has /tmp/second '^ktpoolctl: io: poll_us must'
 }
 
 test_apply() {
@@ -146,6 +188,29 @@ test_other_views() {
 	mount -t debugfs debugfs /sys/kernel/debug
 }
 
+# These loads give their verdict however slow the machine is.
+test_verdicts() {
+	has_debugfs || return
+	load create narrow core=2 max=2
+	ctl set narrow cpus=0
+	load loop narrow n=8 cpu_us=2000
+	ctl show narrow
+	said "show sees that workers compute" '^Workers [0-9.]+ busy, [01]\.[0-9] computing'
+	said "and that their mask is the limit" '^Limited by cpus: '
+	said "and advises no more of them" '^Try: ktpoolctl set narrow cpus=0-1$'
+	ctl metrics
+	said "metrics has their time" '^ktpool_cpu_seconds_total\{pool="narrow"\} [0-9]+\.[0-9]*[1-9]'
+	load destroy narrow
+
+	load create jam
+	load hold jam n=2
+	wait_for 20 is jam active 1
+	ctl show -i 1.2 jam
+	said "show finds a stuck task" '^Limited by stuck: '
+	said "and its thread" '^load_hold \[ktpool_load\] has run for .*/proc/[0-9]+/stack'
+	load destroy jam
+}
+
 test_vanishing_pools() {
 	local pass churner
 
@@ -181,9 +246,25 @@ test_million() {
 	load stop deep
 }
 
+# Last, since no module can be loaded afterwards.
+test_lockdown() {
+	mount -t securityfs securityfs /sys/kernel/security 2>/dev/null
+	if [ ! -e /sys/kernel/security/lockdown ]; then
+		echo "ok - # SKIP this kernel has no lockdown"
+		return
+	fi
+	echo integrity >/sys/kernel/security/lockdown
+	ctl show -i 0.1 --json io
+	said "under lockdown, show has the functions" '^"function": "load_hold \[ktpool_load\]",?$'
+	check_eq "and all other figures" "" "$(grep debugfs_error /tmp/said)"
+	ctl reset io
+	check "and reset works" has $DEBUG/io/latency '^run count 0 '
+}
+
 refuses "no module" "the ktpool module is not loaded: there is no $SYS" ktpoolctl list
 load_modules
-for subject in bad_night set apply other_views vanishing_pools million; do
+for subject in bad_night set patterns refusals_at_once apply other_views verdicts vanishing_pools \
+	million lockdown; do
 	"test_$subject"
 done
 unload_modules

@@ -139,11 +139,12 @@ show_across() {
 	rm -f "$stat"
 	mkfifo "$stat"
 	{
+		exec 3>"$stat"
 		rm "$stat"
 		cpu_stat 0 9999 9999 0 >"$stat"
 		"$1"
 		cpu_stat 0 0 0 0 >&3
-	} 3>"$stat" &
+	} &
 	ktpoolctl show "${@:2}"
 	wait
 }

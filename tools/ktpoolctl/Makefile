@@ -5,6 +5,7 @@
 # make uninstall
 #
 # Debian packages: pkgconf libinih-dev libjansson-dev libncurses-dev libsmartcols-dev
+# inih must have the run-time options that Debian gives it, such as ini_max_line.
 
 O		?= .
 PREFIX		?= /usr/local

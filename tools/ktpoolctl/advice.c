@@ -73,11 +73,12 @@ static json_t *sizes_for(const struct load *load, int size)
 
 static json_t *cpus_advice(const struct load *load, bool may_resize)
 {
+	json_t *widest = lookup(load->recent, "cpus.widest");
 	double outside = amount_at(load->recent, "cpus.idle_outside");
 	int smaller = may_resize ? load_smaller_size(load) : 0;
 
 	if (outside >= WORTH_WIDENING && load_would_gain(load, outside))
-		return advise("cpus", json_pack("{sO}", "cpus", lookup(load->recent, "cpus.widest")),
+		return advise("cpus", json_pack("{sO}", "cpus", widest),
 			      "the CPUs of its mask are full while others are idle; %s",
 			      "more workers will not help until it is wider");
 	if (!load->measured)
@@ -97,7 +98,7 @@ static const char *why_not_growing(const json_t *pool, const char *limit)
 	if (!strcmp(limit, "max_size"))
 		return "every worker is busy, and no more are allowed";
 	if (string_is(pool, "settings.queue_capacity", "unbounded"))
-		return "with an unbounded queue the pool never grows beyond that, unless it is eager";
+		return "with an unbounded queue it never grows beyond that, unless it is eager";
 	return "the pool will not grow until its queue is full";
 }
 
@@ -130,6 +131,12 @@ static json_t *locked_advice(const struct load *load, const char *limit)
 	return explain(limit, "it needs more workers, but the owner has locked its sizes");
 }
 
+static double seconds_to_clear(const struct load *load)
+{
+	return amount_at(load->pool, "queued") * amount_at(load->recent, "seconds") /
+	       -amount_at(load->recent, "backlog.change");
+}
+
 /* For a pool whose tasks wait in its queue, or are turned away, as the kernel's @limit says. */
 static json_t *backlog_advice(const struct load *load, const char *limit)
 {
@@ -145,9 +152,7 @@ static json_t *backlog_advice(const struct load *load, const char *limit)
 		return locked_advice(load, limit);
 	if (load_is_catching_up(load))
 		return explain(limit, "it is catching up, and needs no more workers; %s %.0f s",
-			       "the backlog will be gone in about",
-			       amount_at(load->pool, "queued") * amount_at(load->recent, "seconds") /
-			       -amount_at(load->recent, "backlog.change"));
+			       "the backlog will be gone in about", seconds_to_clear(load));
 	if (load_fills_cpus(load))
 		return cpus_advice(load, strcmp(limit, "none"));
 	if (!strcmp(limit, "none"))

@@ -89,6 +89,7 @@ char *pool_write(const char *name, const char *file, const char *text);
 /* select.c */
 bool is_pattern(const char *text);
 bool name_matches(const char *pattern, const char *name, bool match_case);
+json_t *operand_resolve(const char *operand, enum depth depth);
 json_t *pool_among(const json_t *pools, const char *name);
 json_t *pools_select(char *operands[], enum depth depth);
 

@@ -76,8 +76,8 @@ static int usage_print(void)
 	     "  -h, --help              print this text\n"
 	     "  -V, --version           print the version");
 	settings_list();
-	puts("\nPOOL is a name, or a shell pattern in quotes such as 'kcryptd-*'."
-	     "\nExample: ktpoolctl set --save io core_size=8 max_size=16\n"
+	puts("\nPOOL is a name, or a shell pattern in quotes such as 'kcryptd-*'.\n"
+	     "Example: ktpoolctl set --save io core_size=8 max_size=16\n"
 	     "See ktpoolctl(8).");
 	return EXIT_SUCCESS;
 }

@@ -31,7 +31,8 @@ static json_t *pools_matching(const char *pattern, bool match_case, enum depth d
 	return pools;
 }
 
-static json_t *operand_resolve(const char *operand, enum depth depth)
+/* Snapshots of the pools that one operand means. It exits if there is none. */
+json_t *operand_resolve(const char *operand, enum depth depth)
 {
 	json_t *pools = pools_matching(operand, true, depth);
 
@@ -61,7 +62,7 @@ json_t *pool_among(const json_t *pools, const char *name)
 	return NULL;
 }
 
-/* Snapshots for some operands, each pool once. It exits if one of them means no pool. */
+/* The same for several operands, with each pool once. */
 json_t *pools_select(char *operands[], enum depth depth)
 {
 	json_t *selected = json_array(), *pool;

@@ -170,10 +170,10 @@ static void changes_report(const json_t *pools)
 		change_report(pool);
 }
 
-static void set_and_save(char *operand[], json_t *change, struct saved *saved)
+static void set_and_save(const char *operand, json_t *change, struct saved *saved)
 {
-	json_auto_t *pools = pools_select(operand, SYSFS_ONLY);
-	json_auto_t *heading = heading_for(saved, *operand, pools);
+	json_auto_t *pools = operand_resolve(operand, SYSFS_ONLY);
+	json_auto_t *heading = heading_for(saved, operand, pools);
 	char *failure;
 
 	agreement_check(pools, change);
@@ -188,9 +188,9 @@ static void set_and_save(char *operand[], json_t *change, struct saved *saved)
 
 int cmd_set(char **args, const struct options *options)
 {
-	char *operand[] = { trim(args[0]), NULL };
+	char *operand = trim(args[0]);
 	json_auto_t *change = change_parse(args + 1);
-	json_auto_t *pools = pools_select(operand, SYSFS_ONLY);
+	json_auto_t *pools = operand_resolve(operand, SYSFS_ONLY);
 	struct saved saved;
 	bool loaded;
 	int dir;

@@ -114,7 +114,8 @@ bool load_fills_cpus(const struct load *load)
 /* Little's law: the workers that the submits would keep busy. 0 if that is unknown. */
 static double workers_offered(const struct load *load)
 {
-	double submits = rate(load, "accepted"), seconds = rate(load, "mean_run_ns") / NS_PER_SECOND;
+	double seconds = rate(load, "mean_run_ns") / NS_PER_SECOND;
+	double submits = rate(load, "accepted");
 
 	/* This policy counts a submit as both. */
 	if (!string_is(load->pool, "settings.policy", "discard_oldest"))
