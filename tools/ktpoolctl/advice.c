@@ -88,8 +88,7 @@ static json_t *cpus_advice(const struct load *load, bool may_resize)
 			       "more workers, or a lower nice, could only take time from that");
 	if (smaller)
 		return advise("machine", sizes_for(load, smaller),
-			      "its workers fill the CPUs and wait for each other; %s",
-			      "fewer would do as much");
+			      "its workers fill the CPUs, and fewer would do as much");
 	return explain("machine", "it has the workers to fill its CPUs; more will not help");
 }
 
