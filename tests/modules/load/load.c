@@ -36,6 +36,10 @@
 #define MAX_COMMAND	256
 #define SLICE_US	50
 
+/* load.sh has these as numbers. */
+static_assert(KTPOOL_EAGER == 16 && KTPOOL_PRESTART == 32 && KTPOOL_ORDERED == 64 &&
+	      KTPOOL_NO_TUNE == 2048);
+
 enum option {
 	N, MS, US, CPU_US, VARY, PERIOD, CORE, MAX_SIZE, CAPACITY, ORDER, POLICY, ALLOW, FLAGS,
 	HANDOFF

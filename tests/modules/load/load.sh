@@ -15,7 +15,7 @@ NL='
 # The numbers of <linux/ktpool.h>, for "create".
 LIFO=1 PRIORITY=2 LOCAL=3
 CALLER_RUNS=1 DISCARD=3
-EAGER=2 PRESTART=4 ORDERED=8 NO_TUNE=256
+EAGER=16 PRESTART=32 ORDERED=64 NO_TUNE=2048
 
 load_modules() { insmod /modules/ktpool.ko && insmod /modules/ktpool_load.ko || exit; }
 unload_modules() { check "the modules unload" rmmod ktpool_load ktpool; }
