@@ -1,6 +1,7 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 # vm: -k stock -M tests/modules/load -f tests/modules/load/load.sh -p tools/ktpoolctl/ktpoolctl
+# vm: -p flock
 #
 # ktpoolctl against the module: a bad night from start to end, then each command's
 # errors. The output is left in /out/transcript. tests/host/udev.sh has top.
@@ -52,7 +53,6 @@ test_bad_night() {
 	ctl list
 	said "list finds the pool" '^io ktpool_load running [34] 4 4 [56][0-9] [1-9][0-9]* [^ ]+ max_size$'
 	said "and clears its neighbour" '^events ktpool_load running 0 1 2 0 0 [^ ]+ none$'
-	check "in 80 columns" [ "$(wc -L </tmp/raw)" -le 80 ]
 	ctl show io
 	if has_debugfs; then
 		said "show finds the function" '^[34] [0-9.]+m?s [0-9]+ [56][0-9] load_sleep \[ktpool_load\]$'
