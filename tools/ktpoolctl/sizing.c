@@ -13,7 +13,7 @@
 /* Arrivals are uneven, and a backlog only clears with workers to spare. */
 #define DEMAND_MARGIN	1.25
 /* Sleeps overlap by chance, and leave a CPU idle unless there are more than fill it on average. */
-#define SLEEP_MARGIN	1.4
+#define SLEEP_MARGIN	1.6
 /* A smaller part of a worker is noise, and is not rounded up. */
 #define NOISE		0.15
 /* A gain in throughput that is not worth a change. */

@@ -11,7 +11,7 @@
  *   flood NAME n=N                empty tasks; once for each pool
  *   future NAME                   a future that waits for "release"
  *   timer NAME ms=N [period=N]    once for each pool
- *   feed NAME period=N ms=N       a sleeping task every period; 0 stops
+ *   feed NAME period=N ms=N [n=N] sleeping tasks every period; 0 stops
  *   loop NAME n=N [cpu_us=N] [us=N] [vary=1]
  *                                 keeps N tasks pending, which compute and then sleep, for those
  *                                 times or with "vary" for 0 to twice as long; n=0 stops
@@ -62,7 +62,7 @@ struct load {
 	struct ktpool_timer timer;
 	bool timer_used;
 	struct task_struct *feeder;
-	unsigned int feed_period_ms, feed_task_ms;
+	unsigned int feed_period_ms, feed_task_ms, feed_tasks;
 	unsigned int loop;	/* counts "loop" commands; the tasks of an earlier one end */
 	unsigned int loop_cpu_us, loop_us, loop_varies;
 };
@@ -239,7 +239,7 @@ static int feed(void *data)
 	struct load *load = data;
 
 	while (!kthread_should_stop()) {
-		submit(load, load_sleep, load->feed_task_ms, 1);
+		submit(load, load_sleep, load->feed_task_ms, load->feed_tasks);
 		fsleep(load->feed_period_ms * USEC_PER_MSEC);
 	}
 	return 0;
@@ -261,6 +261,7 @@ static int do_feed(struct load *load, const unsigned int *options)
 		return 0;
 	load->feed_period_ms = options[PERIOD];
 	load->feed_task_ms = options[MS];
+	load->feed_tasks = options[N];
 	feeder = kthread_run(feed, load, "load_feed");
 	if (IS_ERR(feeder))
 		return PTR_ERR(feeder);
