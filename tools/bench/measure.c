@@ -1,11 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0
 /* One sample from start to end: the pool, the warm-up, the hogs and the clocks. */
 #include "bench.h"
+#include "stores/mark.h"
 
 #include <linux/kernel_stat.h>
 #include <linux/kthread.h>
 #include <linux/sched/task.h>
 #include <linux/slab.h>
+#include <linux/sort.h>
+#include <linux/stringify.h>
 #include <linux/tick.h>
 
 /* A warm-up is a quarter of the load, and no more operations than this. */
@@ -29,8 +32,18 @@ static u64 idle_ns(void)
 	return us * NSEC_PER_USEC;
 }
 
+static __always_inline void mark_for_emulator(bool start)
+{
+#ifdef CONFIG_X86
+	if (bench.spec.marks)
+		asm volatile(".ascii " __stringify(STORES_MARK) "; .byte %c0"
+			     : : "i" (start) : "memory");
+#endif
+}
+
 void bench_clock_start(void)
 {
+	mark_for_emulator(true);
 	started_idle_ns = idle_ns();
 	started_ns = ktime_get_ns();
 }
@@ -41,9 +54,24 @@ void bench_clock_stop(unsigned int ops)
 	u64 wall = ktime_get_ns() - started_ns;
 	s64 busy = wall * num_online_cpus() - (idle_ns() - started_idle_ns);
 
+	mark_for_emulator(false);
 	bench.result.ops += ops;
 	bench.result.wall_ns += wall;
 	bench.result.cpu_ns += max_t(s64, busy, 0);
+}
+
+static int compare_u64(const void *a, const void *b)
+{
+	const u64 *x = a, *y = b;
+
+	return (*x > *y) - (*x < *y);
+}
+
+/* Sorts the values, and makes their percentile the load's own figure. */
+void bench_record_percentile(u64 *values, unsigned int n)
+{
+	sort(values, n, sizeof(*values), compare_u64, NULL);
+	bench.result.own = values[mult_frac(n - 1, bench.spec.percentile, 100)];
 }
 
 static int thread_main(void *arg)
@@ -110,6 +138,7 @@ static int run_load(void)
 		return err;
 	bench.result = (struct bench_result){};
 	bench.gfp = GFP_KERNEL;
+	bench.cpu = bench_cpu(bench.spec.cpu);
 	bench_sleep(SETTLE_US);
 	err = bench.load->run();
 	return err || !has_items ? err : bench_items_check();
@@ -122,8 +151,13 @@ static int warm_up(void)
 
 	if (bench.load->flags & BENCH_COLD)
 		return 0;
-	bench.spec.count = min(DIV_ROUND_UP(spec.count, 4), MAX_WARM_UP);
-	bench.spec.depth = min(spec.depth, bench.spec.count);
+	bench.spec.marks = 0;
+	if (spec.ms) {
+		bench.spec.ms = DIV_ROUND_UP(spec.ms, 4);
+	} else {
+		bench.spec.count = min(DIV_ROUND_UP(spec.count, 4), MAX_WARM_UP);
+		bench.spec.depth = min(spec.depth, bench.spec.count);
+	}
 	err = run_load();
 	bench.spec = spec;
 	return err;

@@ -11,7 +11,7 @@ static int refuse(struct ktpool *pool, struct ktpool_task *task, gfp_t gfp)
 	return -EAGAIN;
 }
 
-static struct ktpool_config pool_config(const struct bench_spec *spec)
+static struct ktpool_config custom_config(const struct bench_spec *spec)
 {
 	static const struct ktpool_ops custom_ops = { .rejected = refuse };
 	struct ktpool_config config = spec->lazy ? ktpool_cached() : ktpool_fixed(spec->workers);
@@ -29,12 +29,30 @@ static struct ktpool_config pool_config(const struct bench_spec *spec)
 	return config;
 }
 
+static struct ktpool_config pool_config(const struct bench_spec *spec)
+{
+	switch (spec->preset) {
+	case BENCH_ELASTIC:
+		return ktpool_elastic();
+	case BENCH_CACHED:
+		return ktpool_cached();
+	case BENCH_FIXED:
+		return ktpool_fixed(spec->workers);
+	default:
+		return custom_config(spec);
+	}
+}
+
 static int pool_create(void)
 {
 	struct ktpool_config config = pool_config(&bench.spec);
 	struct ktpool_tuning no_alarms = { .stall_ms = 0 };
 	int err;
 
+	if (bench.spec.preset == BENCH_SYSTEM) {
+		bench_pool = ktpool_system;
+		return 0;
+	}
 	bench_pool = ktpool_create(&config, "bench");
 	if (IS_ERR(bench_pool) || bench.spec.alarms)
 		return PTR_ERR_OR_ZERO(bench_pool);
@@ -44,14 +62,21 @@ static int pool_create(void)
 	return err;
 }
 
+/* A shared pool may not be flushed, so its tasks are, one by one. */
 static void pool_flush(void)
 {
-	ktpool_flush(bench_pool);
+	if (bench_pool != ktpool_system) {
+		ktpool_flush(bench_pool);
+		return;
+	}
+	for (unsigned int i = 0; i < bench.spec.depth; i++)
+		bench.calls->wait(bench_item(i));
 }
 
 static void pool_destroy(void)
 {
-	ktpool_destroy(bench_pool);
+	if (bench_pool != ktpool_system)
+		ktpool_destroy(bench_pool);
 }
 
 static void task_run(struct ktpool_task *task)
@@ -113,6 +138,18 @@ static const struct bench_calls task_calls = {
 	.cancel = task_cancel,
 };
 
+static int bound_submit(struct bench_item *item)
+{
+	return !ktpool_queue_on(bench_pool, bench.cpu, bench_handle(item));
+}
+
+static const struct bench_calls bound_calls = {
+	.size = sizeof(struct ktpool_task),
+	.init = task_init,
+	.submit = bound_submit,
+	.wait = task_wait,
+};
+
 static long future_run(void *item)
 {
 	bench_run(item);
@@ -148,7 +185,11 @@ static const struct bench_calls future_calls = {
 
 static void timer_init(struct bench_item *item, unsigned int index)
 {
-	ktpool_timer_init(bench_handle(item), task_run, NULL);
+	struct ktpool_timer *timer = bench_handle(item);
+
+	ktpool_timer_init(timer, task_run, NULL);
+	ktpool_timer_set_slack(timer, bench.spec.deferrable ? KTPOOL_FOREVER :
+							      ktpool_us(bench.spec.slack_us));
 }
 
 static int timer_submit(struct bench_item *item)
@@ -171,5 +212,5 @@ const struct bench_peer bench_ktpool = {
 	.create = pool_create,
 	.flush = pool_flush,
 	.destroy = pool_destroy,
-	.calls = { &task_calls, &future_calls, &timer_calls },
+	.calls = { &task_calls, &future_calls, &timer_calls, &bound_calls },
 };
