@@ -80,9 +80,9 @@ test_top() {
 	load feed full period=20
 	load feed io period=20 ms=1
 	terminal new-session -d -x 80 -y 24 'TERM=vt100 ktpoolctl top -i 0.5'
-	screen_gets "top shows a rate of rejections" '^full [0-] 1 1 1 1 - [1-9][0-9.]* max_size'
+	screen_gets "top shows a rate of rejections" '^full [0-] 1 1 - [1-9][0-9.]* max_size'
 	! has_debugfs ||
-		screen_gets "and of work" '^io [1-9][0-9.]* [0-9] 8 16 0 [0-9.]+[num]s 0 none'
+		screen_gets "and of work" '^io [1-9][0-9.]* [0-9] 0 [0-9.]+[num]s 0 none [0-9.]+ [0-9.]+ [0-9.]+$'
 	terminal kill-server
 }
 
