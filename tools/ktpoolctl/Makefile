@@ -5,6 +5,7 @@
 # make uninstall
 #
 # Debian packages: pkgconf libinih-dev libjansson-dev libncurses-dev libsmartcols-dev
+# inih must have the run-time options that Debian gives it, such as ini_max_line.
 
 O		?= .
 PREFIX		?= /usr/local
@@ -39,7 +40,7 @@ libraries:
 	@mkdir -p $(O)
 
 $(O)/ktpoolctl: $(objects)
-	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) $(LDLIBS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ $(shell $(PKG_CONFIG) --libs $(libraries)) -lm $(LDLIBS)
 
 $(O)/%.o: %.c ktpoolctl.h $(version_file) | libraries
 	$(CC) $(own_flags) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

@@ -5,6 +5,8 @@
 
 #include "ktpoolctl.h"
 
+#define SHORT_OPTIONS	":jsi:hV"
+#define HELP_WIDTH	72
 #define MIN_INTERVAL	0.1
 #define MAX_INTERVAL	3600.0
 
@@ -18,7 +20,7 @@ static const struct command {
 } commands[] = {
 	{ "list", "[--json]", "j", 0, 0, cmd_list,
 	  "one line for each pool (the default)" },
-	{ "show", "[--json] POOL", "j", 1, 1, cmd_show,
+	{ "show", "[--json] POOL", "ji", 1, 1, cmd_show,
 	  "what a pool runs, and what limits it" },
 	{ "top", "[--interval SECONDS]", "i", 0, 0, cmd_top,
 	  "a live view, the troubled pools first" },
@@ -26,6 +28,8 @@ static const struct command {
 	  "change settings, all of them or none" },
 	{ "apply", "[POOL...]", "", 0, INT_MAX, cmd_apply,
 	  "give pools their saved settings" },
+	{ "reset", "POOL...", "", 1, INT_MAX, cmd_reset,
+	  "start the latency figures afresh" },
 	{ "metrics", "[FILE]", "", 0, 1, cmd_metrics,
 	  "Prometheus text; FILE is replaced atomically" },
 };
@@ -39,6 +43,25 @@ static const struct option long_options[] = {
 	{}
 };
 
+static void settings_list(void)
+{
+	size_t column = 0;
+	const char *key;
+	json_t *value;
+
+	if (!settings_known()) {
+		puts("\nThe settings are listed here while the ktpool module is loaded.");
+		return;
+	}
+	printf("\nSettings (size_range sets the first two):");
+	json_object_foreach(settings_known(), key, value) {
+		if (!column || column + strlen(key) >= HELP_WIDTH)
+			column = printf("\n ");
+		column += printf(" %s", key);
+	}
+	putchar('\n');
+}
+
 static int usage_print(void)
 {
 	puts("Usage: ktpoolctl [COMMAND] [OPTION...]\n"
@@ -49,13 +72,12 @@ static int usage_print(void)
 	puts("\nOptions:\n"
 	     "  -j, --json              print JSON\n"
 	     "  -s, --save              keep the settings in " SAVED_FILE " too\n"
-	     "  -i, --interval SECONDS  time between updates (default 1)\n"
+	     "  -i, --interval SECONDS  how long show and top measure (default 1)\n"
 	     "  -h, --help              print this text\n"
-	     "  -V, --version           print the version\n"
-	     "\nSettings:\n"
-	     "  core_size max_size size_range keep_alive_ms core_timeout eager\n"
-	     "  queue_capacity policy nice rt_priority cpus poll_us stall_ms\n"
-	     "\nExample: ktpoolctl set --save io core_size=8 max_size=16\n"
+	     "  -V, --version           print the version");
+	settings_list();
+	puts("\nPOOL is a name, or a shell pattern in quotes such as 'kcryptd-*'.\n"
+	     "Example: ktpoolctl set --save io core_size=8 max_size=16\n"
 	     "See ktpoolctl(8).");
 	return EXIT_SUCCESS;
 }
@@ -66,9 +88,18 @@ static int interval_parse(char *text)
 	double seconds = strtod(trim(text), &end);
 
 	if (*end || !(seconds >= MIN_INTERVAL && seconds <= MAX_INTERVAL))
-		errx(EXIT_USAGE, "the interval is from %g to %g seconds, not '%s'", MIN_INTERVAL,
-		     MAX_INTERVAL, text);
+		die(EXIT_USAGE, "the interval is from %g to %g seconds, not '%s'", MIN_INTERVAL,
+		    MAX_INTERVAL, text);
 	return seconds * 1000 + 0.5;
+}
+
+/* getopt's own message would print the word as it is, control characters and all. */
+static void option_refuse(const char *word)
+{
+	char letter[] = { '-', optopt, '\0' };
+
+	die(EXIT_USAGE, "there is no option '%s'; see 'ktpoolctl --help'",
+	    optopt && !strchr(SHORT_OPTIONS, optopt) ? letter : word);
 }
 
 static const struct command *command_find(const char *name)
@@ -76,7 +107,7 @@ static const struct command *command_find(const char *name)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		if (!strcasecmp(name, commands[i].name))
 			return &commands[i];
-	errx(EXIT_USAGE, "there is no command '%s'; see 'ktpoolctl --help'", name);
+	die(EXIT_USAGE, "there is no command '%s'; see 'ktpoolctl --help'", name);
 }
 
 static bool usage_fits(const struct command *command, const struct options *options, int n)
@@ -93,7 +124,7 @@ static int run(int argc, char **argv)
 	struct options options = {};
 	int letter;
 
-	while ((letter = getopt_long(argc, argv, "jsi:hV", long_options, NULL)) != -1) {
+	while ((letter = getopt_long(argc, argv, SHORT_OPTIONS, long_options, NULL)) != -1) {
 		switch (letter) {
 		case 'j':
 			options.json = true;
@@ -109,13 +140,15 @@ static int run(int argc, char **argv)
 		case 'V':
 			puts("ktpoolctl " VERSION);
 			return EXIT_SUCCESS;
+		case ':':
+			die(EXIT_USAGE, "%s needs a value", argv[optind - 1]);
 		default:
-			return EXIT_USAGE;
+			option_refuse(argv[optind - 1]);
 		}
 	}
-	command = command_find(optind < argc ? argv[optind++] : "list");
+	command = command_find(optind < argc ? trim(argv[optind++]) : "list");
 	if (!usage_fits(command, &options, argc - optind))
-		errx(EXIT_USAGE, "usage: ktpoolctl %s %s", command->name, command->synopsis);
+		die(EXIT_USAGE, "usage: ktpoolctl %s %s", command->name, command->synopsis);
 	options.interval_ms = options.interval_ms ?: 1000;
 	return command->run(argv + optind, &options);
 }
@@ -133,6 +166,6 @@ int main(int argc, char **argv)
 	json_set_alloc_funcs(allocate, free);
 	status = run(argc, argv);
 	if (fflush(stdout) || ferror(stdout))
-		err(EXIT_FAILURE, "cannot write the output");
+		die(EXIT_FAILURE, "cannot write the output: %m");
 	return status;
 }
