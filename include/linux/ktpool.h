@@ -699,14 +699,15 @@ void __ktpool_init_task(struct ktpool_task *task, void (*run)(struct ktpool_task
 #define ktpool_task_init(task, run, drop) \
 	__ktpool_init_task(task, run, drop, __ktpool_new_key(), "(ktpool_task)" __stringify(run))
 
+/* A static task's address becomes its lockdep class. */
 #ifdef CONFIG_LOCKDEP
-#define __KTPOOL_LOCKDEP_INIT(name) .lockdep_map = STATIC_LOCKDEP_MAP_INIT(#name, &(name)),
+#define __KTPOOL_TASK_INIT(kind, run_fn, drop_fn) \
+	{ .state = ATOMIC64_INIT(kind), .run = run_fn, .drop = drop_fn, \
+	  .lockdep_map = STATIC_LOCKDEP_MAP_INIT("(ktpool_task)" #run_fn, NULL) }
 #else
-#define __KTPOOL_LOCKDEP_INIT(name)
+#define __KTPOOL_TASK_INIT(kind, run_fn, drop_fn) \
+	{ .state = ATOMIC64_INIT(kind), .run = run_fn, .drop = drop_fn }
 #endif
-
-#define __KTPOOL_TASK_INIT(name, kind, run_fn, drop_fn) \
-	{ .state = ATOMIC64_INIT(kind), .run = run_fn, .drop = drop_fn, __KTPOOL_LOCKDEP_INIT(name) }
 
 /**
  * DEFINE_KTPOOL_TASK() - define a task that is ready for use
@@ -715,7 +716,7 @@ void __ktpool_init_task(struct ktpool_task *task, void (*run)(struct ktpool_task
  * @drop: as for ktpool_task_init()
  */
 #define DEFINE_KTPOOL_TASK(name, run, drop) \
-	struct ktpool_task name = __KTPOOL_TASK_INIT(name, 0, run, drop)
+	struct ktpool_task name = __KTPOOL_TASK_INIT(0, run, drop)
 
 /**
  * ktpool_task_set_priority() - set a task's rank in a %KTPOOL_PRIORITY pool
@@ -954,7 +955,7 @@ void __ktpool_init_timer(struct ktpool_timer *timer, void (*run)(struct ktpool_t
  * @drop: as for ktpool_task_init()
  */
 #define DEFINE_KTPOOL_TIMER(name, run, drop) \
-	struct ktpool_timer name = { .task = __KTPOOL_TASK_INIT(name, __KTPOOL_TIMER, run, drop) }
+	struct ktpool_timer name = { .task = __KTPOOL_TASK_INIT(__KTPOOL_TIMER, run, drop) }
 
 /**
  * ktpool_timer_of() - the timer that a task is part of
@@ -1328,19 +1329,18 @@ long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long
  * A number that changes with the layout of the structures above. Each client needs
  * a symbol of that name, which only a ktpool.ko of the same layout exports.
  */
-#define __KTPOOL_MIX(hash, value)	(((hash) * 251 + (value)) % 1000003)
-#define __KTPOOL_MIX_STRUCT(hash, name, field) \
-	__KTPOOL_MIX(__KTPOOL_MIX(hash, sizeof(struct name)), offsetof(struct name, field))
+#define __KTPOOL_SHAPE(name, field) \
+	(sizeof(struct ktpool_##name) * 257 + offsetof(struct ktpool_##name, field))
 
 enum {
 	__KTPOOL_REVISION = 2,		/* for changes that move no field */
-	__KTPOOL_LAYOUT_1 = __KTPOOL_MIX_STRUCT(__KTPOOL_REVISION, ktpool_task, run),
-	__KTPOOL_LAYOUT_2 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_1, ktpool_timer, slack),
-	__KTPOOL_LAYOUT_3 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_2, ktpool_config, rt_priority),
-	__KTPOOL_LAYOUT_4 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_3, ktpool_ops, terminated),
-	__KTPOOL_LAYOUT_5 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_4, ktpool_stats, scheduled),
-	__KTPOOL_LAYOUT_6 = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_5, ktpool_tuning, stall_ms),
-	__KTPOOL_LAYOUT = __KTPOOL_MIX_STRUCT(__KTPOOL_LAYOUT_6, ktpool_call, result),
+	__KTPOOL_LAYOUT = __KTPOOL_REVISION + 3 * __KTPOOL_SHAPE(task, run) +
+			  29 * __KTPOOL_SHAPE(timer, slack) +
+			  131 * __KTPOOL_SHAPE(config, rt_priority) +
+			  347 * __KTPOOL_SHAPE(ops, terminated) +
+			  757 * __KTPOOL_SHAPE(stats, scheduled) +
+			  1543 * __KTPOOL_SHAPE(tuning, stall_ms) +
+			  3067 * __KTPOOL_SHAPE(call, result),
 };
 
 static void __used __ktpool_need_layout(void)

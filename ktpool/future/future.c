@@ -8,8 +8,8 @@
 static_assert(offsetof(struct ktpool_future, delayed.timer.task) ==
 	      offsetof(struct ktpool_future, proxy.task));
 /* Debugging options inflate the lock and the task. */
-static_assert(IS_ENABLED(CONFIG_DEBUG_SPINLOCK) ||
-	      (sizeof(struct ktpool_future) <= 256 && offsetof(struct ktpool_future, links[1]) <= 256));
+static_assert(IS_ENABLED(CONFIG_DEBUG_SPINLOCK) || sizeof(struct ktpool_future) <= 256);
+static_assert(IS_ENABLED(CONFIG_DEBUG_SPINLOCK) || offsetof(struct ktpool_future, links[1]) <= 256);
 
 /* One hold is the caller's. */
 struct ktpool_future *ktpool_future_alloc(enum ktpool_future_kind kind, unsigned int nr_links,

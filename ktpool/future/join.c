@@ -32,7 +32,7 @@ static int ktpool_join_survey(struct ktpool_wait *wait)
 
 	ktpool_spare_victim(join);
 	outlook = ktpool_survey_future(join, join->future);
-	/* A batch's calls may be waiting for each other, so see to the next that has not started. */
+	/* A batch's calls may be waiting for each other, so see to the next unstarted one. */
 	for (unsigned int i = 0; i < join->nr_others && !join->victim; i++) {
 		struct ktpool_future *other = join->others[i];
 

@@ -10,7 +10,8 @@
 
 #include "future/future.h"
 
-static enum ktpool_outlook ktpool_survey_leaf(struct ktpool_join *join, struct ktpool_future *future)
+static enum ktpool_outlook ktpool_survey_leaf(struct ktpool_join *join,
+					      struct ktpool_future *future)
 {
 	enum ktpool_outlook outlook;
 
@@ -53,7 +54,7 @@ static enum ktpool_outlook ktpool_visit_outlook(struct ktpool_join *join,
 
 	if (future->kind == KTPOOL_ANY && future->visit.has_free)
 		return KTPOOL_FREE;
-	/* Whatever it awaits, it will then need a worker. */
+	/* Whatever it awaits, it will then need a worker. A later survey sees a racing cancel. */
 	if (future->pool && future->pool == join->wait.own && !data_race(future->cancelled))
 		return outlook ?: KTPOOL_ON_SIBLING;
 	return outlook;

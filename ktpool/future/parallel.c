@@ -65,8 +65,8 @@ static void ktpool_range_collect(struct ktpool_range *range, unsigned int n)
 	for (unsigned int i = n; i--;)
 		ktpool_future_cancel(range->helpers[i], false);
 	for (unsigned int i = 0; i < n; i++) {
-		if (!READ_ONCE(range->error) && ktpool_await_member(range->helpers + i, 1, KTIME_MAX) &&
-		    ktpool_should_stop())
+		if (!READ_ONCE(range->error) &&
+		    ktpool_await_member(range->helpers + i, 1, KTIME_MAX) && ktpool_should_stop())
 			ktpool_range_fail(range, -EINTR);
 		for (unsigned int j = i; j < n && !stopped && READ_ONCE(range->error); j++) {
 			ktpool_future_cancel(range->helpers[j], true);
@@ -92,7 +92,8 @@ static long ktpool_range_share(struct ktpool *pool, const struct ktpool_range *w
 		return -ENOMEM;
 	*range = *wanted;
 	for (i = 0; i < n; i++) {
-		range->helpers[i] = ktpool_try_submit(pool, ktpool_range_help, range, range->fn, false);
+		range->helpers[i] = ktpool_try_submit(pool, ktpool_range_help, range, range->fn,
+						      false);
 		if (IS_ERR(range->helpers[i])) {
 			if (range->helpers[i] == ERR_PTR(-ENOMEM))
 				ktpool_range_fail(range, -ENOMEM);

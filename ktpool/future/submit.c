@@ -110,7 +110,8 @@ struct ktpool_future *ktpool_submit_delayed(struct ktpool *pool, long (*fn)(void
 		return future;
 	ktpool_task_set_kind(ktpool_future_task(future), KTPOOL_TASK_TIMER);
 	future->delayed.timer.slack = 0;
-	return ktpool_future_submitted(future, ktpool_schedule(pool, &future->delayed.timer, delay));
+	return ktpool_future_submitted(future,
+				       ktpool_schedule(pool, &future->delayed.timer, delay));
 }
 EXPORT_SYMBOL_GPL(ktpool_submit_delayed);
 

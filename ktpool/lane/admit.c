@@ -20,6 +20,7 @@ static __always_inline struct ktpool_lane *ktpool_choose_lane(struct ktpool *poo
 	else
 		lane = ktpool_local_lane(pool);
 
+	/* Only an abandoned pool's tags change, and that refuses the task in any lane. */
 	if (likely(!tag || tag == data_race(lane->tag) || !ktpool_has_lanes(pool)))
 		return lane;
 	/* If it starts or ends anywhere after this, its state changes and the claim fails. */

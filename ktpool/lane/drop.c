@@ -238,18 +238,15 @@ static int ktpool_rt_dropper(void *arg)
 {
 	struct ktpool *pool = arg;
 
-	for (;;) {
-		set_current_state(TASK_IDLE);
-		if (test_and_clear_bit(KTPOOL_DROPS_WAITING, &pool->notices)) {
-			__set_current_state(TASK_RUNNING);
+	while (!kthread_should_stop()) {
+		if (test_and_clear_bit(KTPOOL_DROPS_WAITING, &pool->notices))
 			ktpool_call_drops(pool);
-		} else if (kthread_should_stop()) {
-			__set_current_state(TASK_RUNNING);
-			return 0;
-		} else {
+		set_current_state(TASK_IDLE);
+		if (!test_bit(KTPOOL_DROPS_WAITING, &pool->notices) && !kthread_should_stop())
 			schedule();
-		}
+		__set_current_state(TASK_RUNNING);
 	}
+	return 0;
 }
 
 /* Call this before the pool becomes real-time, which then sets the thread's priority. */

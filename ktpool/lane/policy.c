@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0
 /* What a submit does when it finds the pool full. */
 
+#include "pool/tune.h"
 #include "worker/worker.h"
 
 static int ktpool_discard(struct ktpool_offer *offer)
@@ -147,7 +148,8 @@ static void ktpool_count_rejection(struct ktpool_offer *offer, enum ktpool_polic
 
 	lane->rejected++;
 	lane->last_rejected = ktpool_task_function(offer->task);
-	trace_ktpool_reject(pool->name, offer->task, lane->last_rejected, policy);
+	trace_ktpool_reject(pool->name, offer->task, lane->last_rejected,
+			    ktpool_policy_names[policy]);
 	if (!test_bit(KTPOOL_REJECTING, &pool->notices) &&
 	    !test_and_set_bit(KTPOOL_REJECTING, &pool->notices))
 		ktpool_defer(&pool->watch, 0);
@@ -197,7 +199,8 @@ int ktpool_reject(struct ktpool_offer *offer, gfp_t gfp)
 	if (policy == KTPOOL_DISCARD ||
 	    (policy == KTPOOL_DISCARD_OLDEST && !ktpool_has_lanes(lane->pool))) {
 		ktpool_lane_lock_head(lane);
-		ret = policy == KTPOOL_DISCARD ? ktpool_discard(offer) : ktpool_replace_oldest(offer);
+		ret = policy == KTPOOL_DISCARD ? ktpool_discard(offer) :
+						 ktpool_replace_oldest(offer);
 		ktpool_dispatch(lane);
 		raw_spin_unlock(&lane->head_lock);
 	} else if (policy != KTPOOL_ABORT) {

@@ -83,6 +83,7 @@ void __ktpool_slots_free(struct ktpool_slots *slots, unsigned int n)
 	atomic_add(n, &slots->freed);
 	/* The free slot comes before the look at room; pairs with ktpool_room_prepare(). */
 	smp_mb__after_atomic();
+	/* A waiter that this misses has yet to look at the counts. */
 	if (unlikely(data_race(swait_active(&slots->room))))
 		swake_up_one(&slots->room);
 }

@@ -136,7 +136,8 @@ enum ktpool_outlook ktpool_wait_needs(struct ktpool_wait *wait, struct ktpool *p
 	if (outlook == KTPOOL_UNSTARTED && ktpool_is_ready(place))
 		ktpool_demand_worker(lane);
 	/* A shutdown that this thread is in the middle of has yet to drop it. */
-	hasten = !run && (place == KTPOOL_DROPPING || (place && ktpool_run_state(pool) == KTPOOL_STOP));
+	hasten = !run && (place == KTPOOL_DROPPING ||
+			  (place && ktpool_run_state(pool) == KTPOOL_STOP));
 	ktpool_lane_unlock(lane, flags);
 
 	if (ordered_up_to)

@@ -193,12 +193,14 @@ static void ktpool_census_timers(struct ktpool_census *census, struct ktpool_lan
 		bool series = ktpool_task_state(&timer->task) & KTPOOL_TASK_SERIES;
 
 		census->timers[census->nr_timers++] = (struct ktpool_timer_copy){
-			ktpool_task_function(&timer->task), node->expires, series ? timer->period : 0
+			ktpool_task_function(&timer->task), node->expires,
+			series ? timer->period : 0
 		};
 		node = timerqueue_iterate_next(node);
 	}
 	ktpool_lane_unlock(lane, flags);
-	sort(census->timers, census->nr_timers, sizeof(*census->timers), ktpool_soonest_first, NULL);
+	sort(census->timers, census->nr_timers, sizeof(*census->timers), ktpool_soonest_first,
+	     NULL);
 	census->nr_timers = min_t(unsigned int, census->nr_timers, KTPOOL_TIMERS_LISTED);
 }
 

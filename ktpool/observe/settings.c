@@ -13,7 +13,8 @@ static int ktpool_format_cpus(char *buf, size_t size, const struct cpumask *cpus
 {
 	int list = snprintf(NULL, 0, "%*pbl", cpumask_pr_args(cpus));
 
-	if (list > KTPOOL_LONG_CPU_LIST && list > snprintf(NULL, 0, "0x%*pb", cpumask_pr_args(cpus)))
+	if (list > KTPOOL_LONG_CPU_LIST &&
+	    list > snprintf(NULL, 0, "0x%*pb", cpumask_pr_args(cpus)))
 		return scnprintf(buf, size, "0x%*pb", cpumask_pr_args(cpus));
 	return scnprintf(buf, size, "%*pbl", cpumask_pr_args(cpus));
 }

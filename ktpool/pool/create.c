@@ -116,7 +116,8 @@ static struct ktpool *ktpool_alloc(const struct ktpool_config *config)
 	ratelimit_default_init(&pool->refusal_limit);
 	ktpool_chore_init(&pool->manager, pool, ktpool_manage, false);
 	ktpool_chore_init(&pool->watch, pool, ktpool_watch, false);
-	ktpool_chore_init(&pool->dropper, pool, ktpool_call_drops, pool->flags & KTPOOL_MEM_RECLAIM);
+	ktpool_chore_init(&pool->dropper, pool, ktpool_call_drops,
+			  pool->flags & KTPOOL_MEM_RECLAIM);
 
 	if (zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) &&
 	    zalloc_cpumask_var(&pool->created_cpus, GFP_KERNEL) && !ktpool_crew_create(pool))

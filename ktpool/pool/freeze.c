@@ -71,7 +71,8 @@ static bool ktpool_runs_client_code(struct ktpool *pool)
 	mutex_lock(&pool->mutex);
 	raw_spin_lock_irq(&pool->lock);
 	/* A thread that is not counted as live is in a hook, or has yet to call one. */
-	running = ktpool_run_state(pool) == KTPOOL_TIDYING || pool->crew->threads != pool->crew->live;
+	running = ktpool_run_state(pool) == KTPOOL_TIDYING ||
+		  pool->crew->threads != pool->crew->live;
 	raw_spin_unlock_irq(&pool->lock);
 	mutex_unlock(&pool->mutex);
 

@@ -84,7 +84,7 @@ struct ktpool {
 	struct rcu_head rcu;
 
 	raw_spinlock_t lock ____cacheline_aligned_in_smp;
-	struct mutex mutex;
+	struct mutex mutex;		/* M */
 	wait_queue_head_t changed;	/* A: the workers changed, or the pool may have ended */
 	unsigned long notices;		/* A */
 	spinlock_t guests_lock;		/* U */

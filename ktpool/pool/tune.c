@@ -36,8 +36,7 @@ static_assert(KTPOOL_TUNE_CPUS >> (KTPOOL_NR_SETTINGS - 1) == 1);
 static_assert(sizeof(enum ktpool_policy) == sizeof(unsigned int));
 
 const char *const ktpool_policy_names[KTPOOL_NR_POLICIES] = {
-#define KTPOOL_POLICY_NAME(policy, name) [policy] = name,
-	KTPOOL_POLICY_NAMES(KTPOOL_POLICY_NAME)
+	"abort", "caller_runs", "block", "discard", "discard_oldest", "custom",
 };
 
 /* The CPU list is not a number: it reads as 0, and these leave it alone. */
@@ -220,7 +219,7 @@ int ktpool_apply(struct ktpool *pool, struct ktpool_change *change)
 	    change->to.rt_priority < MAX_RT_PRIO)
 		error = ktpool_rt_dropper_start(pool);
 	if (error) {
-		ktpool_refuse(change, error, "rt_priority needs one more thread: %pe", ERR_PTR(error));
+		ktpool_refuse(change, error, "rt_priority needs a thread: %pe", ERR_PTR(error));
 		return ktpool_report_refusal(pool, change, error);
 	}
 

@@ -119,6 +119,15 @@ static inline void ktpool_task_untrack(struct ktpool_task *task) { }
 static inline void ktpool_task_forget(struct ktpool_task *task) { }
 #endif
 
+/* A static task gets its class as lockdep would give it one, but before a run copies the map. */
+static inline void ktpool_task_set_class(struct ktpool_task *task)
+{
+#ifdef CONFIG_LOCKDEP
+	if (!task->lockdep_map.key)
+		task->lockdep_map.key = (void *)&task->lockdep_map;
+#endif
+}
+
 /* Take a task that was idle in @state. Fails if anything has happened to it since. */
 static inline bool ktpool_task_claim(struct ktpool_task *task, u64 state, u64 bits)
 {
@@ -127,6 +136,7 @@ static inline bool ktpool_task_claim(struct ktpool_task *task, u64 state, u64 bi
 	if (unlikely(atomic64_cmpxchg(&task->state, state, claimed) != state))
 		return false;
 	ktpool_task_track(task);
+	ktpool_task_set_class(task);
 	return true;
 }
 

@@ -59,7 +59,8 @@ void ktpool_deadlines_program(struct ktpool_lane *lane)
 
 	if (!first)
 		hrtimer_try_to_cancel(hrtimer);
-	else if (!hrtimer_is_queued(hrtimer) || hrtimer_get_expires(hrtimer) != first->expiry.expires)
+	else if (!hrtimer_is_queued(hrtimer) ||
+		 hrtimer_get_expires(hrtimer) != first->expiry.expires)
 		hrtimer_start(hrtimer, first->expiry.expires, HRTIMER_MODE_ABS_HARD);
 }
 

@@ -39,7 +39,8 @@ void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
 	if (old == KTPOOL_WORKER_SEARCHING || duty == KTPOOL_WORKER_SEARCHING) {
 		lockdep_assert_held(&lane->tail_lock);
 		ktpool_assert(lane->searching || old != KTPOOL_WORKER_SEARCHING);
-		WRITE_ONCE(lane->searching, lane->searching + (old == KTPOOL_WORKER_SEARCHING ? -1 : 1));
+		WRITE_ONCE(lane->searching,
+			   lane->searching + (old == KTPOOL_WORKER_SEARCHING ? -1 : 1));
 	}
 	/* Publishes what a caller has set; pairs with ktpool_sleep(). */
 	smp_store_release(&worker->duty, duty);
@@ -109,30 +110,16 @@ void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need)
 	raw_spin_unlock(&lane->pool->lock);
 }
 
-/* Was @worker last on this CPU? */
-static bool ktpool_was_here(struct ktpool_worker *worker)
-{
-	return task_cpu(worker->run.thread) == smp_processor_id();
-}
-
-/*
- * Of the two workers that went idle last on @lane, the one better woken @here or not;
- * or NULL. Moving a thread costs, and the scheduler may not move one that it has
- * left on its run queue.
- */
-static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane, bool here)
+/* The worker that went idle last on @lane, or NULL. */
+static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane)
 {
 	struct ktpool_worker *worker;
 
 	lockdep_assert_held(&lane->idle_lock);
 
 	worker = list_first_entry_or_null(&lane->idle, struct ktpool_worker, idle);
-	if (!worker)
-		return NULL;
-	if (ktpool_was_here(worker) != here && !list_is_singular(&lane->idle) &&
-	    ktpool_was_here(list_next_entry(worker, idle)) == here)
-		worker = list_next_entry(worker, idle);
-	list_del_init(&worker->idle);
+	if (worker)
+		list_del_init(&worker->idle);
 	return worker;
 }
 
@@ -142,10 +129,10 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 	struct list_head *offers;
 
 	while (!worker && (offers = ktpool_nearest_list(lane->pool->crew, offering, lane->node))) {
-		struct ktpool_lane *other = list_first_entry(offers, struct ktpool_lane, offer_link);
+		struct ktpool_lane *other = list_first_entry(offers, typeof(*other), offer_link);
 
 		raw_spin_lock(&other->idle_lock);
-		worker = ktpool_pop_idle(other, false);
+		worker = ktpool_pop_idle(other);
 		if (list_empty(&other->idle)) {
 			other->offered = false;
 			list_del(&other->offer_link);
@@ -156,12 +143,12 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 }
 
 /* Take an idle worker for a lane whose tail is locked. With @or_wait, have the next one sent. */
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool here, bool or_wait)
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait)
 {
 	struct ktpool_worker *worker;
 
 	raw_spin_lock(&lane->idle_lock);
-	worker = ktpool_pop_idle(lane, here);
+	worker = ktpool_pop_idle(lane);
 	raw_spin_unlock(&lane->idle_lock);
 	if (worker)
 		return worker;
@@ -368,16 +355,17 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 {
 	unsigned int poll_ns = READ_ONCE(worker->pool->poll_ns);
 	struct ktpool_lane *lane = worker->lane;
+	bool others_search = lane->searching > (worker->duty == KTPOOL_WORKER_SEARCHING);
 
 	/* On its submitter's CPU, polling would only keep that from running. */
 	if (!worker->polled && poll_ns && worker->caller_cpu != smp_processor_id() &&
-	    lane->searching == (worker->duty == KTPOOL_WORKER_SEARCHING)) {
+	    !others_search) {
 		bool streaming = lane->streaming;
 
 		ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
 		ktpool_dispatch_and_unlock(lane, flags);
-		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work, lane) ||
-				 READ_ONCE(worker->pool->crew->nr_needing);
+		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work,
+					      lane) || READ_ONCE(worker->pool->crew->nr_needing);
 		if (streaming && !worker->polled)
 			ktpool_let_stream_gather(lane, poll_ns);
 		return true;

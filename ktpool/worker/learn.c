@@ -18,6 +18,9 @@
 #define KTPOOL_STAYS_NEEDED	8U
 #define KTPOOL_MAX_DOUBT	5
 
+/* A machine that stays busy is tried again every 64 ticks. */
+#define KTPOOL_MAX_MISSES	8
+
 /* Submitters read the estimates, so leave one alone while it is about right. */
 static void ktpool_estimate(unsigned int *estimate, u64 sample)
 {
@@ -47,19 +50,25 @@ void ktpool_learn_from_run(struct ktpool_worker *worker)
 		WRITE_ONCE(lane->sleepy, false);
 }
 
+/* Have far wake-ups lately found no idle CPU? That is believed for twice as long each time. */
+bool ktpool_others_are_busy(struct ktpool_site *site)
+{
+	return jiffies - READ_ONCE(site->missed_at) < BIT(READ_ONCE(site->misses)) / 4;
+}
+
 /* Is a task from this CPU better off on another, because its submitter goes on computing? */
 bool ktpool_submitter_stays(struct ktpool_site *site)
 {
-	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt);
+	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt) &&
+	       !ktpool_others_are_busy(site);
 }
 
 /*
  * On its caller's CPU a worker has only a suspicion: it had to wait, or it took the
  * CPU from a caller that may have been about to sleep. From an idle CPU, it sees.
  */
-static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u64 waited)
+static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site *site, u64 waited)
 {
-	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, worker->caller_cpu);
 	unsigned int stays = READ_ONCE(site->stays), doubt = READ_ONCE(site->doubt);
 	bool running = task_is_running(worker->caller);
 	struct ktpool_lane *lane = worker->lane;
@@ -69,8 +78,8 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u
 		u64 lost = div_u64(running ? waited + READ_ONCE(lane->task_ns) : waited,
 				   READ_ONCE(lane->wake_ns) ?: 1);
 
-		stays = lost < 2 ? 0 : min_t(u64, stays + lost, KTPOOL_STAYS_NEEDED << KTPOOL_MAX_DOUBT);
-	} else if (on_idle_cpu && running) {
+		stays = lost < 2 ? 0 : min_t(u64, stays + lost, U16_MAX);
+	} else if (running) {
 		doubt -= !!doubt;
 	} else {
 		stays = 0;
@@ -85,18 +94,26 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u
 /* The worker has woken from a call that was timed. */
 void ktpool_learn_from_call(struct ktpool_worker *worker)
 {
+	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, worker->caller_cpu);
 	bool on_idle_cpu = raw_smp_processor_id() != worker->caller_cpu && single_task_running();
 	u64 waited = ktpool_elapsed(worker->called_at, ktpool_clock());
 
 	worker->called_at = 0;
-	/* An estimate so high that it stopped all far wake-ups could never be corrected. */
-	if (on_idle_cpu && !worker->called_here)
+	if (!worker->called_here && !on_idle_cpu) {
+		WRITE_ONCE(site->misses, min(READ_ONCE(site->misses) + 1, KTPOOL_MAX_MISSES));
+		WRITE_ONCE(site->missed_at, jiffies);
+	} else if (!worker->called_here) {
+		if (READ_ONCE(site->misses))
+			WRITE_ONCE(site->misses, 0);
+		/* An estimate so high that it stopped all far wake-ups could never be corrected. */
 		ktpool_estimate(&worker->lane->wake_ns, min_t(u64, waited, TICK_NSEC / 16));
-	if (worker->caller) {
-		ktpool_learn_habit(worker, on_idle_cpu, waited);
-		put_task_struct(worker->caller);
-		worker->caller = NULL;
 	}
+	if (!worker->caller)
+		return;
+	if (worker->called_here || on_idle_cpu)
+		ktpool_learn_habit(worker, site, waited);
+	put_task_struct(worker->caller);
+	worker->caller = NULL;
 }
 
 /* The calling worker is the one that this CPU has now. */
@@ -115,6 +132,7 @@ void ktpool_worker_seen_here(struct ktpool_worker *worker)
 static u64 ktpool_run_delay(struct task_struct *thread)
 {
 #ifdef CONFIG_SCHED_INFO
+	/* The scheduler adds to it meanwhile. */
 	return data_race(thread->sched_info.run_delay);
 #else
 	return 0;
@@ -125,6 +143,7 @@ void ktpool_add_usage(struct ktpool_usage *usage, struct ktpool_worker *worker)
 {
 	struct task_struct *thread = worker->run.thread;
 
+	/* The scheduler adds to it meanwhile. */
 	usage->cpu += data_race(thread->se.sum_exec_runtime);
 	usage->runnable += ktpool_run_delay(thread);
 	usage->blocked += READ_ONCE(worker->blocked_ns);

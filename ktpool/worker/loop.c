@@ -125,7 +125,7 @@ static void ktpool_arrive(struct ktpool_worker *worker)
 	worker->polled = false;
 }
 
-/* Only the manager can free a worker from a hogged CPU, and a real-time pool cannot wait for that. */
+/* Only the manager frees a worker from a hogged CPU, and a real-time pool cannot wait for that. */
 static void ktpool_unbind_realtime(struct ktpool_worker *worker)
 {
 	if (ktpool_is_realtime(worker->pool) && !ktpool_backlog(worker->lane))
@@ -166,13 +166,13 @@ static noinline bool ktpool_step(struct ktpool_worker *worker)
 		} else if (!ktpool_backlog(lane)) {
 			if (!ktpool_idle(worker, flags))
 				return false;
-		} else if (ktpool_start_next(worker, lane, true)) {
+		} else if (!ktpool_start_next(worker, lane, true)) {
+			ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
+			ktpool_lane_unlock(lane, flags);
+		} else {
 			ktpool_set_duty(worker, KTPOOL_WORKER_BUSY);
 			ktpool_dispatch_and_unlock(lane, flags);
 			return true;
-		} else {
-			ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
-			ktpool_lane_unlock(lane, flags);
 		}
 	}
 }

@@ -40,7 +40,7 @@
 
 enum ktpool_call_flags {
 	KTPOOL_CALL_HERE	= BIT(0),	/* wake it on this CPU */
-	KTPOOL_CALL_HELPER	= BIT(1),	/* it comes beside the one that this CPU relies on */
+	KTPOOL_CALL_HELPER	= BIT(1),	/* beside the one that this CPU relies on */
 	KTPOOL_CALL_LESSON	= BIT(2),	/* see whether the calling thread keeps its CPU */
 	KTPOOL_CALL_IF_IDLE	= BIT(3),	/* do without, if no worker is idle */
 	KTPOOL_CALL_OVERDUE	= BIT(4),	/* those on their way may be stuck */
@@ -70,8 +70,7 @@ static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *worker;
 
-	worker = ktpool_find_idle(lane, flags & KTPOOL_CALL_HERE,
-				  is_short || flags & KTPOOL_CALL_OVERDUE);
+	worker = ktpool_find_idle(lane, is_short || flags & KTPOOL_CALL_OVERDUE);
 	if (!worker) {
 		if (is_short)
 			ktpool_grow(lane->pool, false);
@@ -139,8 +138,9 @@ static bool ktpool_has_spare_cpu(struct ktpool_lane *lane, int cpu)
 	if (runnable >= READ_ONCE(crew->nr_cpus))
 		return false;
 	for_each_cpu_wrap(other, crew->online_cpus, (cpu + runnable) % nr_cpu_ids) {
-		if (other != cpu &&
-		    !ktpool_is_runnable_on(READ_ONCE(ktpool_site(lane->pool, other)->near[0]), other))
+		struct ktpool_site *site = ktpool_site(lane->pool, other);
+
+		if (other != cpu && !ktpool_is_runnable_on(READ_ONCE(site->near[0]), other))
 			return true;
 		if (++probes == KTPOOL_CPUS_PROBED)
 			break;
@@ -148,11 +148,16 @@ static bool ktpool_has_spare_cpu(struct ktpool_lane *lane, int cpu)
 	return false;
 }
 
-static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, unsigned int backlog)
+/* On a busy CPU, a helper may have to wait for about a tick. */
+static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, struct ktpool_site *site,
+				     unsigned int backlog)
 {
-	return (u64)backlog * READ_ONCE(lane->task_ns) >
-	       (u64)KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns) *
-	       max(atomic_read(&lane->runnable), 1);
+	u64 work = (u64)backlog * READ_ONCE(lane->task_ns);
+
+	if (work <= (u64)KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns) *
+		    max(atomic_read(&lane->runnable), 1))
+		return false;
+	return work > TICK_NSEC || !ktpool_others_are_busy(site);
 }
 
 /*
@@ -175,7 +180,7 @@ static enum ktpool_call_flags ktpool_how_to_call(struct ktpool_lane *lane, struc
 		return 0;
 	/* An interrupt has no habits, but a long task should not displace what it interrupted. */
 	if (!in_task())
-		return is_idle_task(current) || !ktpool_is_worth_a_helper(lane, 1) ?
+		return is_idle_task(current) || !ktpool_is_worth_a_helper(lane, site, 1) ?
 		       KTPOOL_CALL_HERE : 0;
 	if (!for_submit)
 		return KTPOOL_CALL_HERE;
@@ -207,7 +212,7 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 
 	/* A new task is the reliable worker's. */
 	backlog -= for_submit;
-	if (backlog && ktpool_is_worth_a_helper(lane, backlog) && !ktpool_is_bound(lane) &&
+	if (backlog && ktpool_is_worth_a_helper(lane, site, backlog) && !ktpool_is_bound(lane) &&
 	    atomic_read(&lane->called) <= called_here &&
 	    (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane)))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
@@ -312,12 +317,15 @@ void ktpool_call_for_all(struct ktpool_lane *lane)
 void ktpool_call_poller(struct ktpool_lane *lane)
 {
 	struct ktpool_site *site = raw_cpu_ptr(lane->pool->crew->sites);
-	unsigned int waits = ktpool_ticked_since(READ_ONCE(site->tick)) ? 0 : READ_ONCE(site->waits);
+	unsigned int waits = READ_ONCE(site->waits);
 	unsigned long flags;
 
+	if (ktpool_ticked_since(READ_ONCE(site->tick)))
+		waits = 0;
 	WRITE_ONCE(site->tick, jiffies);
 	WRITE_ONCE(site->waits, ++waits);
 	if (waits < KTPOOL_MANY_WAITS || !is_power_of_2(waits) || ktpool_is_bound(lane) ||
+	    ktpool_others_are_busy(site) ||
 	    READ_ONCE(lane->task_ns) >= READ_ONCE(lane->pool->poll_ns))
 		return;
 

@@ -23,6 +23,7 @@ static u32 ktpool_housekeeping_hash(void)
 	u32 hash;
 
 	rcu_read_lock();
+	/* A torn reading differs from the next, which is as good as seeing the change. */
 	hash = data_race(jhash(ktpool_unpartitioned_cpus(), bytes, 0));
 	hash = jhash(housekeeping_cpumask(HK_TYPE_DOMAIN), bytes, hash);
 	rcu_read_unlock();
@@ -168,7 +169,8 @@ void ktpool_sched_worker(struct ktpool_worker *worker)
 
 static bool ktpool_keep_online(struct cpumask *cpus)
 {
-	return cpumask_and(cpus, cpus, cpu_online_mask) && cpumask_andnot(cpus, cpus, cpu_dying_mask);
+	return cpumask_and(cpus, cpus, cpu_online_mask) &&
+	       cpumask_andnot(cpus, cpus, cpu_dying_mask);
 }
 
 /* Apply the settings to every thread. While all of its mask is offline, a pool uses others. */

@@ -131,9 +131,10 @@ void ktpool_add_spare_worker(struct ktpool *pool)
 /* After a change of settings. */
 void ktpool_grow_for_backlog(struct ktpool *pool)
 {
-	unsigned int size = max(min(ktpool_load(pool), ktpool_core_size(pool)),
-				ktpool_run_state(pool) == KTPOOL_RUNNING ? ktpool_reserve(pool) : 0);
+	unsigned int size = min(ktpool_load(pool), ktpool_core_size(pool));
 
+	if (ktpool_run_state(pool) == KTPOOL_RUNNING)
+		size = max(size, ktpool_reserve(pool));
 	while (ktpool_add_worker(pool, size))
 		cond_resched();
 	ktpool_dispatch_all(pool);
@@ -251,7 +252,8 @@ static unsigned int ktpool_size_worth_threads(struct ktpool *pool)
 	case KTPOOL_RUNNING:
 		/* Only a backlog is worth retrying for ever: an idle pool takes no wake-ups. */
 		if (crew->backoff == KTPOOL_BACKOFF_MAX && time_before(jiffies, crew->retry_at))
-			return clamp(ktpool_load(pool), ktpool_reserve(pool), ktpool_max_size(pool));
+			return clamp(ktpool_load(pool), ktpool_reserve(pool),
+				     ktpool_max_size(pool));
 		return ktpool_max_size(pool);
 	case KTPOOL_SHUTDOWN:
 		return min(ktpool_load(pool), ktpool_max_size(pool));

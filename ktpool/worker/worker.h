@@ -80,6 +80,8 @@ struct ktpool_site {
 	struct ktpool_worker *helper;	/* ~: that it called on another CPU */
 	u16 stays;			/* ~: time lost to submitters that kept the CPU */
 	u16 doubt;			/* ~: log2 of the extra evidence that is asked for */
+	u8 misses;			/* ~: far wake-ups in a row that found no idle CPU */
+	unsigned long missed_at;	/* ~: jiffies */
 	unsigned int waits;		/* ~: in ktpool's own calls, during @tick */
 	unsigned long tick;		/* ~ */
 };
@@ -157,7 +159,7 @@ void ktpool_stand_in(struct ktpool *pool);
 
 /* idle.c */
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty);
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool here, bool or_wait);
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait);
 void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
 bool ktpool_any_lane_is_short(struct ktpool *pool);
 bool ktpool_turn_to_starved(struct ktpool_worker *worker);
@@ -187,6 +189,7 @@ static inline void ktpool_dispatch_and_unlock(struct ktpool_lane *lane, unsigned
 }
 
 /* learn.c */
+bool ktpool_others_are_busy(struct ktpool_site *site);
 bool ktpool_submitter_stays(struct ktpool_site *site);
 void ktpool_learn_from_call(struct ktpool_worker *worker);
 void ktpool_learn_from_run(struct ktpool_worker *worker);

@@ -10,12 +10,6 @@
 /* 31 characters, a suffix up to ".65535", and the NUL. */
 #define KTPOOL_NAME_SIZE 40
 
-/* The values of enum ktpool_policy, as numbers for the tools that parse an event's format. */
-#define KTPOOL_POLICY_NAMES(each)						\
-	each(0, "abort") each(1, "caller_runs") each(2, "block")		\
-	each(3, "discard") each(4, "discard_oldest") each(5, "custom")
-#define KTPOOL_POLICY_SYMBOL(policy, name) { policy, name },
-
 /* @task is only an address here: by the end of its run it may have been freed. */
 DECLARE_EVENT_CLASS(ktpool_task,
 		    TP_PROTO(const char *pool, const void *task, const void *function),
@@ -41,31 +35,33 @@ DEFINE_EVENT(ktpool_task, ktpool_end,
 	     TP_PROTO(const char *pool, const void *task, const void *function),
 	     TP_ARGS(pool, task, function));
 
-DECLARE_EVENT_CLASS(ktpool_refusal,
-		    TP_PROTO(const char *pool, const void *task, const void *function, int cause),
-		    TP_ARGS(pool, task, function, cause),
-		    TP_STRUCT__entry(__array(char, pool, KTPOOL_NAME_SIZE)
-				     __field(const void *, task)
-				     __field(const void *, function)
-				     __field(int, cause)),
-		    TP_fast_assign(strscpy(__entry->pool, pool, KTPOOL_NAME_SIZE);
-				   __entry->task = task;
-				   __entry->function = function;
-				   __entry->cause = cause;),
-		    TP_printk("pool=%s task=%p function=%ps reason=%d",
-			      __entry->pool, __entry->task, __entry->function, __entry->cause));
+TRACE_EVENT(ktpool_drop,
+	    TP_PROTO(const char *pool, const void *task, const void *function, int reason),
+	    TP_ARGS(pool, task, function, reason),
+	    TP_STRUCT__entry(__array(char, pool, KTPOOL_NAME_SIZE)
+			     __field(const void *, task)
+			     __field(const void *, function)
+			     __field(int, reason)),
+	    TP_fast_assign(strscpy(__entry->pool, pool, KTPOOL_NAME_SIZE);
+			   __entry->task = task;
+			   __entry->function = function;
+			   __entry->reason = reason;),
+	    TP_printk("pool=%s task=%p function=%ps reason=%d",
+		      __entry->pool, __entry->task, __entry->function, __entry->reason));
 
-DEFINE_EVENT(ktpool_refusal, ktpool_drop,
-	     TP_PROTO(const char *pool, const void *task, const void *function, int cause),
-	     TP_ARGS(pool, task, function, cause));
-
-DEFINE_EVENT_PRINT(ktpool_refusal, ktpool_reject,
-		   TP_PROTO(const char *pool, const void *task, const void *function, int cause),
-		   TP_ARGS(pool, task, function, cause),
-		   TP_printk("pool=%s task=%p function=%ps policy=%s",
-			     __entry->pool, __entry->task, __entry->function,
-			     __print_symbolic(__entry->cause,
-					      KTPOOL_POLICY_NAMES(KTPOOL_POLICY_SYMBOL) { -1, "" })));
+TRACE_EVENT(ktpool_reject,
+	    TP_PROTO(const char *pool, const void *task, const void *function, const char *policy),
+	    TP_ARGS(pool, task, function, policy),
+	    TP_STRUCT__entry(__array(char, pool, KTPOOL_NAME_SIZE)
+			     __array(char, policy, 16)
+			     __field(const void *, task)
+			     __field(const void *, function)),
+	    TP_fast_assign(strscpy(__entry->pool, pool, KTPOOL_NAME_SIZE);
+			   strscpy(__entry->policy, policy, sizeof(__entry->policy));
+			   __entry->task = task;
+			   __entry->function = function;),
+	    TP_printk("pool=%s task=%p function=%ps policy=%s",
+		      __entry->pool, __entry->task, __entry->function, __entry->policy));
 
 DECLARE_EVENT_CLASS(ktpool_worker,
 		    TP_PROTO(const char *pool, int id, pid_t pid),
