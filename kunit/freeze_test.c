@@ -331,7 +331,7 @@ static void expect_suspend_to_wait(struct kunit *test, enum ktpool_policy policy
 	AWAIT(test, runs(1));
 	linger();
 	/* The kernel sets this as soon as the freezing is over. */
-	KUNIT_EXPECT_EQ(test, READ_ONCE(pm_suspend_target_state), PM_SUSPEND_ON);
+	KUNIT_EXPECT_TRUE(test, pm_suspend_target_state == PM_SUSPEND_ON);
 	release_all();
 	AWAIT(test, is_suspended());
 	resume(test);

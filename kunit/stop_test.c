@@ -18,8 +18,9 @@ static long call_until_stopped(void *unused)
 	return result;
 }
 
-static long invoke(typeof(ktpool_invoke_all) *how)
+static long invoke(bool all)
 {
+	typeof(&ktpool_invoke_all) how = all ? ktpool_invoke_all : ktpool_invoke_any;
 	struct ktpool_call calls[NR_CALLS] = { [0 ... NR_CALLS - 1].fn = call_until_stopped };
 
 	return how(target, calls, NR_CALLS, KTPOOL_FOREVER);
@@ -27,12 +28,12 @@ static long invoke(typeof(ktpool_invoke_all) *how)
 
 static long invoke_all(struct job *self)
 {
-	return invoke(ktpool_invoke_all);
+	return invoke(true);
 }
 
 static long invoke_any(struct job *self)
 {
-	return invoke(ktpool_invoke_any);
+	return invoke(false);
 }
 
 static long range_until_stopped(unsigned long from, unsigned long to, void *unused)
