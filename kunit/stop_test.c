@@ -20,7 +20,7 @@ static long call_until_stopped(void *unused)
 
 static long invoke(bool all)
 {
-	typeof(&ktpool_invoke_all) how = all ? ktpool_invoke_all : ktpool_invoke_any;
+	typeof(ktpool_invoke_all) *how = all ? ktpool_invoke_all : ktpool_invoke_any;
 	struct ktpool_call calls[NR_CALLS] = { [0 ... NR_CALLS - 1].fn = call_until_stopped };
 
 	return how(target, calls, NR_CALLS, KTPOOL_FOREVER);
