@@ -9,8 +9,9 @@
 MODEL=$TOP/tools/model
 
 # verify SETTING...: fail on an error, and on a search that was cut short.
+# Processes may wait for ever (-E), since the model checks each such state itself.
 verify() {
-	env -i -C "$tmp" "$@" ./pan -n -b -w23 | uniq | tee "$tmp/verdict"
+	env -i -C "$tmp" "$@" ./pan -n -b -E -w22 | uniq | tee "$tmp/verdict"
 	grep -q 'errors: 0$' "$tmp/verdict" && ! grep -q 'not completed' "$tmp/verdict"
 }
 
@@ -25,7 +26,7 @@ breaks() {
 	local variant number
 
 	for variant; do
-		number=$(awk -v name="$variant" '$2 == name { print $3 }' "$MODEL/broken.pml")
+		number=$(awk -v name="$variant" '$2 == name { print $3 }' "$MODEL/state.pml")
 		fails "the model fails with $variant" 'assertion violated' \
 			verify BROKEN="$number" "${settings[@]}"
 	done
@@ -33,34 +34,21 @@ breaks() {
 
 need spin gcc
 env -C "$tmp" spin -a "$MODEL/pool.pml"
-gcc -Og -w -DSAFETY -DNOFAIR -DNOBOUNDCHECK -o "$tmp/pan" "$tmp/pan.c"
+gcc -Og -w -DSAFETY -DNOFAIR -o "$tmp/pan" "$tmp/pan.c"
 
-holds "one lane, no intake" LIVE=2 INTAKE=0 TASKS=3
-breaks NO_HAND_ON
-holds "one lane, workers that retire" LIVE=2 CORE_TIMEOUT=1 TASKS=3
-breaks NO_INTAKE_BARRIER NO_INTAKE_LOOK NO_SEARCHER_COLLECT
-holds "one lane, an onlooker that closes the intake" LIVE=2 CORE_TIMEOUT=1 ONLOOKER=1
-holds "one lane, two submitters" LIVE=2 CORE_TIMEOUT=1 SUBMITTERS=2 TASKS=1
-breaks NO_SECOND_TRY NO_RETIRE_CHECK
-holds "one lane, two submitters that start the workers" CORE_TIMEOUT=1 SUBMITTERS=2
-holds "one lane, eager growth" CORE=0 EAGER=1 TASKS=3
-breaks NO_INTAKE_GROWTH
-holds "one lane, a racing shutdown" LIVE=2 CLOSING=1
-holds "one lane, a shutdown that races with a start" CORE=1 TASKS=3 CLOSING=1
-holds "one lane, a racing shutdown now" LIVE=1 CORE=1 CLOSING=2
-
-holds "two lanes, no intake" LANES=2 LIVE=2 INTAKE=0
-breaks NO_BARRIER NO_LAST_LOOK NO_LOCKED_LOOK
-holds "two lanes, workers that start" LANES=2 UNBORN=2
-holds "two lanes, workers that retire" LANES=2 LIVE=2 CORE_TIMEOUT=1
-breaks NO_PARTING_KICK NO_LANE_HAND_ON
-holds "two lanes, workers on one CPU" LANES=2 HOMES=1 LIVE=2
-holds "two lanes, eager growth for two submitters" LANES=2 CORE=0 EAGER=1 SUBMITTERS=2 TASKS=1
-breaks NO_GROWTH_RECHECK
-holds "two lanes, eager growth under a stream" LANES=2 CORE=0 EAGER=1 LIVE=1 TASKS=3
-breaks NO_FREE_SEARCHER
-holds "two lanes, eager growth to a third worker" LANES=2 CORE=0 EAGER=1 STUCK=1 UNBORN=1
-breaks NO_STARTING_KICK
-holds "two lanes, a racing shutdown" LANES=2 LIVE=1 CORE=1 CLOSING=1
-breaks NO_FINAL_NUDGE NO_FINAL_CLOSE
-holds "two lanes, a racing shutdown now" LANES=2 LIVE=1 CORE=1 CLOSING=2
+holds "real-time, one lane, two submitters" SUBMITTERS=2 CORE_TIMEOUT=1
+breaks NO_HAND_ON NO_RETIRE_CHECK
+holds "real-time, one lane, a racing shutdown" TASKS=3 RACING=1
+breaks NO_FINAL_NUDGE NO_FINAL_LOCK
+holds "real-time, two lanes, workers that retire" LANES=2 TASKS=3 CORE_TIMEOUT=1
+breaks NO_OFFER_CHECK NO_NEED_CHECK NO_ONE_HOLD
+holds "real-time, two lanes, two submitters" \
+	LANES=2 SUBMITTERS=2 TASKS=1 PRESTARTED=2 CORE_TIMEOUT=1
+holds "real-time, two lanes, eager growth" LANES=2 CORE=0 EAGER=1 SUBMITTERS=2 TASKS=1
+breaks NO_NEXT_GROWTH
+holds "real-time, two lanes, eager growth to three" LANES=2 CORE=1 MAX=3 EAGER=1 TASKS=4
+breaks NO_ARRIVAL_GROWTH
+holds "real-time, two lanes, a racing shutdown" LANES=2 RACING=1
+holds "guessing, one lane, a racing shutdown" GUESSING=1 CORE=0 EAGER=1 TASKS=3 RACING=1
+breaks NO_BACKSTOP
+holds "guessing, two lanes that starve" GUESSING=1 LANES=2 CORE=1 EAGER=1 TASKS=4

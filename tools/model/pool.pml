@@ -1,29 +1,131 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A Spin model of how a pool with an unbounded queue submits, searches, sleeps,
- * wakes, grows, retires and shuts down. A file, an inline or a process is named
- * after what it stands for in ktpool/. Memory is sequentially consistent, and
- * each atomic block is one step.
+ * A Spin model of how a pool with an unbounded queue admits tasks, matches workers
+ * with lanes, grows, shrinks and shuts down. Names follow those in ktpool/. Memory
+ * is sequentially consistent. A hold of pool->lock or of an idle_lock is one step,
+ * and so is an unlocked look at a lane's counts.
  *
- * Any task may block and any keep-alive may be endless, so nothing comes to the
- * rescue of a lost wake-up. When no process can move, init checks that:
- *
- * - no task waits while a worker is free, or while the pool owes it a worker;
- * - once the blocked tasks go on, each accepted task has ended;
- * - after a shutdown, the pool has terminated.
+ * Under the real-time rule there is no backstop, so nothing rescues a lost wake-up.
+ * Under the guessing rule the backstop fires only when nothing else can move. Any
+ * task may block, and any keep-alive may be endless. Whenever the pool is at rest,
+ * init checks it, and then lets one of the blocked tasks or paused callers go on.
  *
  * The verifier takes its settings from the environment; see configure(). To read
- * the trail of a violation, run "./pan -r" with the same settings.
+ * the trail of a violation, run "./pan -r pool.pml.trail" with the same settings.
  */
 
-#include "broken.pml"
 #include "state.pml"
-#include "intake.pml"
-#include "wake.pml"
-#include "execute.pml"
-#include "idle.pml"
+#include "place.pml"
 #include "worker.pml"
-#include "lifecycle.pml"
+
+/* lane/admit.c. Each submit may come from any CPU. */
+proctype submitter(byte left)
+{
+	DISPATCHER;
+	bool below_core;
+	byte l;
+
+	do
+	:: atomic {
+		left && RESUMED && state == RUNNING && (MAY_LOCK(0) || MAY_LOCK(1)) ->
+		if
+		:: MAY_LOCK(0) -> l = 0
+		:: MAY_LOCK(1) -> l = 1
+		fi;
+		held[l] = TAIL;
+		below_core = size < core_size;
+		left--
+	   };
+		if
+		:: d_step {
+			below_core && size < core_size && state != TERMINATED ->
+			below_core = false;
+			add_worker()
+		   };
+			d_step { lock_head(l); queue[l]++; tickets[l]++; unfinished++ };
+			dispatch_and_unlock(l)
+		:: d_step {
+			!below_core || size >= core_size || state == TERMINATED ->
+			below_core = false;
+			inbox[l]++;
+			unfinished++
+		   };
+			/* Arrivals from one CPU are dispatched only as the inbox doubles. */
+			if
+			:: d_step { inbox[l] & (inbox[l] - 1) -> unlock(l) }
+			:: dispatch_arrival_and_unlock(l)
+			fi
+		fi;
+		atomic {
+			l = 0;
+			if
+			:: left && guessing -> may_pause()
+			:: else
+			fi
+		}
+	od
+}
+
+/* A worker that is not asleep yet looks at the pool afterwards. */
+inline nudge_workers()
+{
+	d_step { asleep[0] = false; asleep[1] = false; asleep[2] = false }
+}
+
+/* Add @amount to @sum for each lane in turn, under its locks. */
+inline sum_lanes(amount, unlocked)
+{
+	do
+	:: d_step {
+		MAY_LOCK(l) || l < lanes && unlocked ->
+		sum = sum + amount;
+		l++
+	   }
+	:: d_step { l == lanes -> l = 0 }; break
+	od
+}
+
+/* pool/shutdown.c: ktpool_close(), and from then on the manager's ktpool_tidy(). */
+proctype closer()
+{
+	DISPATCHER;
+	byte l, sum;
+
+	state = SHUTDOWN;
+	nudge_workers();
+tidy:
+	do
+	:: unborn ->
+		sum_lanes(tickets[l] + inbox[l], false);
+		atomic {
+			if
+			:: unborn && size > sum -> unborn--; size--; sum = 0
+			:: else -> sum = 0; break
+			fi
+		};
+		do
+		:: d_step { lock(l) };
+			dispatch_and_unlock(l);
+			l++
+		:: d_step { l == lanes -> l = 0 }; break
+		od
+	:: else -> break
+	od;
+	if
+	:: !drained ->
+		sum_lanes(tickets[l] + inbox[l], broken == NO_FINAL_LOCK);
+		atomic { drained = !sum; sum = 0 };
+		if
+		:: drained && broken != NO_FINAL_NUDGE -> nudge_workers()
+		:: else
+		fi
+	:: else
+	fi;
+	if
+	:: d_step { drained && !size -> assert(!unfinished); state = TERMINATED }
+	:: !drained || size -> d_step { manager_due -> manager_due = false }; goto tidy
+	fi
+}
 
 c_decl {
 \#include <stdlib.h>
@@ -34,65 +136,80 @@ inline configure()
 {
 	c_code {
 		lanes = SETTING("LANES", 1);
-		homes = SETTING("HOMES", lanes);	/* lanes whose CPUs the workers may use */
-		core = SETTING("CORE", 2);
+		guessing = SETTING("GUESSING", 0);	/* 0: the real-time rule */
+		max_size = SETTING("MAX", 2);		/* up to 3 */
+		core_size = SETTING("CORE", max_size);
 		core_timeout = SETTING("CORE_TIMEOUT", 0);
 		eager = SETTING("EAGER", 0);
-		streams = SETTING("INTAKE", 1);		/* 0: no intake ever opens */
-
-		first_live = SETTING("LIVE", 0);	/* workers that are up at the outset */
-		first_unborn = SETTING("UNBORN", 0);	/* ...and that are decided on */
-		stuck = SETTING("STUCK", 0);		/* one more, in a task that never ends */
-
-		submitters = SETTING("SUBMITTERS", 1);
-		tasks_each = SETTING("TASKS", 2);
-		onlooker = SETTING("ONLOOKER", 0);
-		closing = SETTING("CLOSING", 0);	/* SHUTDOWN or STOP races with the rest */
+		prestarted = SETTING("PRESTARTED", 0);	/* workers that are decided on at once */
+		submitters = SETTING("SUBMITTERS", 1);	/* up to 2 */
+		tasks = SETTING("TASKS", 2);		/* of each submitter */
+		racing = SETTING("RACING", 0);		/* 0: the shutdown comes last */
 		broken = SETTING("BROKEN", 0);
 	}
 }
 
-/* A pool that has workers may have had a stream of submits, which left its intakes open. */
-inline set_out()
+inline check_lane(l)
 {
-	unborn = first_unborn; live = first_live + stuck; size = live + unborn;
-	has_thread[0] = first_live > 0; has_thread[1] = first_live > 1;
-	load[0] = stuck; blocked = stuck;
-	intake_open(0);
-	if :: lanes > 1 -> intake_open(1) :: else fi
+	assert(held[l] == UNLOCKED && !called[l] && !searching[l]);
+	assert(tickets[l] == queue[l] + WORKERS(l, BUSY));
+	/* No task waits while a worker is free or owed. */
+	assert(!BACKLOG(l) || WORKERS(0, BUSY) + WORKERS(1, BUSY) == size && !OWES_WORKER(size))
 }
 
-#define WAITING	(count[0] + count[1] + intake_count[0] + intake_count[1])
+inline check()
+{
+	check_lane(0);
+	check_lane(1);
+	assert(size == live && size == has_thread[0] + has_thread[1] + has_thread[2]);
+	assert(unfinished == tickets[0] + inbox[0] + tickets[1] + inbox[1]);
+	/* Every accepted task ends. */
+	assert(paused || !unfinished)
+}
 
 init
 {
-	atomic {
-		configure();
-		set_out();
-		run worker(0); run worker(1); run try_to_end();
-		do
-		:: submitting < submitters -> submitting++; run execute()
-		:: else -> break
-		od;
-		if :: onlooker -> run look_on() :: else fi;
-		if :: closing -> run close(closing) :: else fi
-	};
+	DISPATCHER;
+	byte l;
 
 	atomic {
-		timeout ->
-		assert(!submitting && !locked[0] && !locked[1] && !searching[0] && !searching[1]);
-		assert(!WAITING || (blocked == size && size >= (eager -> MAX_SIZE : LEAST)));
-		released = !stuck
+		configure();
+		size = prestarted;
+		unborn = prestarted;
+		run worker(0);
+		run worker(1);
+		run worker(2);
+		run submitter(tasks);
+		run submitter((submitters > 1 -> tasks : 0));
+		if
+		:: racing -> run closer()
+		:: else
+		fi
 	};
-	if
-	:: released ->
-		atomic {
-			timeout -> assert(!unfinished);
-			if :: !closing -> run close(SHUTDOWN) :: else fi
-		};
-		timeout -> assert(state == TERMINATED)
-	:: else
-	fi;
+again:
+	do
+	:: atomic {
+		timeout ->
+		if
+		:: ticking[0] -> l = 0
+		:: ticking[1] -> l = 1
+		:: else ->
+			check();
+			if
+			:: paused & 2 -> paused = paused & ~2; goto again
+			:: paused & 4 -> paused = paused & ~4; goto again
+			:: paused & 8 -> paused = paused & ~8; goto again
+			:: paused & 16 -> paused = paused & ~16; goto again
+			:: paused & 32 -> paused = paused & ~32; goto again
+			:: !paused && state == RUNNING -> run closer(); goto again
+			:: else -> break
+			fi
+		fi
+	   };
+		backstop(l);
+		l = 0
+	od;
+	assert(state == TERMINATED);
 	/* A model that never came to rest would check nothing. */
 	c_code { puts("a run passed every check"); }
 }

@@ -1,104 +1,171 @@
 /* SPDX-License-Identifier: GPL-2.0 */
-/* ktpool/worker.c and ktpool/spawn.c: a worker from its birth to its exit. */
+/* A worker's life: thread.c, loop.c, and its own half of idle.c. */
 
-/* Part of a step. */
-inline lane_ended(l)
+#define FLOOR	(state == RUNNING -> (core_timeout -> 0 : core_size) : !drained)
+
+inline turn_to(to)
 {
-	manager_due = manager_due || (state != RUNNING && !load[l])
+	lane_of[me] = to;
+	set_duty(me, CALLED);
+	need[to] = CONTENT
 }
 
-/* Part of a step, which takes the lock. */
-inline run_finish()
+/* Not executable unless a lane needs a worker. */
+inline turn_to_neediest()
 {
-	locked[lane[me]] = true; load[lane[me]]--; unfinished--; lane_ended(lane[me]);
 	if
-	:: lanes > 1 && !count[lane[me]] && size < MAX_SIZE && broken != NO_FREE_SEARCHER ->
-		start_searching()
+	:: need[0] && need[0] >= need[1] -> turn_to(0)
+	:: need[1] && need[1] >= need[0] -> turn_to(1)
+	fi
+}
+
+inline end_run()
+{
+	unfinished--;
+	tickets[l]--;
+	if
+	:: !tickets[l] -> defer_manager()
 	:: else
 	fi
 }
 
-/* It starts with a task just taken, and ends with the lane locked again. */
-inline run_task()
+/* The task may block. */
+inline start_next()
+{
+	queue[l]--;
+	moved[l] = ticking[l];
+	may_pause()
+}
+
+/* Go onto the idle list of lane @l, or else to a lane that needs a worker. */
+inline rest()
 {
 	if
-	:: atomic { was_searching && broken == NO_HAND_ON -> locked[lane[me]] = false }
-	:: !was_searching || broken != NO_HAND_ON -> lane_unlock(lane[me])
-	fi;
-	/* The rest of ktpool_end_search() */
-	if
-	:: atomic {
-		was_searching && lanes > 1 && size < MAX_SIZE && !nr_idle &&
-		broken != NO_GROWTH_RECHECK -> was_searching = false
-	   };
-		grow()
-	:: atomic { else -> was_searching = false }
-	fi;
-	if
-	:: atomic { !released -> blocked++ };
-end_blocked:	atomic { released && !locked[lane[me]] -> blocked--; run_finish() }
-	:: atomic { !locked[lane[me]] -> run_finish() }
+	:: d_step { offered[l] || broken == NO_OFFER_CHECK -> idle_on[me] = l; unlock(l) }
+	:: !offered[l] && broken != NO_OFFER_CHECK ->
+		atomic {
+			need[l] = CONTENT;
+			if
+			:: need[1 - l] && broken != NO_NEED_CHECK -> turn_to_neediest()
+			:: else -> idle_on[me] = l; offered[l] = true
+			fi;
+			unlock(l)
+		}
 	fi
 }
 
-/*
- * It may have chores whenever it has locked its lane. To stand back is to stay a
- * searcher with the lock released, for a time that ends by itself.
- */
-inline do_chores()
-{
-	atomic { start_searching(); locked[lane[me]] = false };
-	if
-	:: lanes > 1 && HAS_WORK(OTHER(lane[me])) -> change_lane()	/* ktpool_rebalance() */
-	:: true								/* ktpool_stand_back() */
-	fi
-}
-
-inline lock_and_search()
-{
-	atomic { lock(lane[me]); start_searching(); stays = false }
-}
-
-inline work()
-{
-	lock_and_search();
-holding:
-	do
-	:: do_chores(); lock_and_search()
-	:: atomic {
-		/* ktpool_dequeue(). An else here would also yield to the chores. */
-		if :: !count[lane[me]] -> intake_collect(lane[me]) :: count[lane[me]] fi;
-		if
-		:: CAN_TAKE -> count[lane[me]]--; was_searching = is_searching[me]; stop_searching()
-		:: else -> start_searching(); locked[lane[me]] = false; goto idling
-		fi
-	   };
-		run_task()
-	od;
-idling:	idle();
-	if :: stays -> lock_and_search(); goto holding :: !stays fi
-}
-
-#define IS_NEXT		(unborn && (me == 0 || has_thread[0]))
-#define IS_NEEDED	(state == RUNNING || (state == SHUTDOWN && size <= LOAD))
-
-/* A thread after another, as ktpool_spawn_one() makes them. */
 proctype worker(byte me)
 {
-	byte l, t;
-	bool stays, was_searching;
+	DISPATCHER;
+	byte l;
 
-	if :: has_thread[me] -> goto working :: else fi;
-end:	do
-	:: atomic { IS_NEXT && IS_NEEDED -> unborn--; has_thread[me] = true };
-		live++;
-		if :: broken != NO_STARTING_KICK -> kick_all() :: else fi;
-working:	lane[me] = HOME;
-		work();
-		if :: broken != NO_PARTING_KICK -> kick_all() :: else fi;
-		atomic { has_thread[me] = false; manager_due = state != RUNNING; lane[me] = 0 }
-	:: atomic { IS_NEXT && !IS_NEEDED -> size--; unborn--; has_thread[me] = true };
-		kick_all();
-		atomic { has_thread[me] = false; manager_due = true }
-	od
+	/* Of the workers that have no thread, the first gets one. */
+unborn_yet:
+	atomic {
+		unborn && (me < 1 || has_thread[0]) && (me < 2 || has_thread[1]) ->
+		unborn--;
+		has_thread[me] = true
+	};
+	atomic {
+		if
+		:: turn_to_neediest()
+		:: !need[0] && !need[1] -> turn_to(0)
+		:: !need[0] && !need[1] && lanes > 1 -> turn_to(1)
+		fi
+	};
+	live++;
+	if
+	:: broken != NO_NEXT_GROWTH -> grow()
+	:: else
+	fi;
+
+	/*
+	 * The quick step is only a choice, since the run may have been timed. It is open
+	 * even if a lane is starved, since the look at that is unlocked and may be stale.
+	 */
+step:
+	do
+	:: atomic {
+		RESUMED && duty[me] == BUSY && queue[l] && held[l] != BOTH ->
+		end_run();
+		start_next()
+	   }
+	:: atomic {
+		RESUMED && duty[me] == BUSY && inbox[l] && MAY_LOCK(l) ->
+		lock_head(l);
+		end_run();
+		start_next();
+		unlock(l)
+	   }
+	:: atomic {
+		RESUMED && MAY_LOCK(lane_of[me]) ->
+		l = lane_of[me];
+		lock_head(l);
+		if
+		:: duty[me] == BUSY ->
+			end_run();
+			if
+			:: need[l] == STARVED -> need[l] = SHORT
+			:: need[1 - l] == STARVED ->
+				set_duty(me, IDLE);
+				turn_to(1 - l);
+				goto dispatch
+			:: else
+			fi
+		:: else
+		fi;
+		if
+		:: BACKLOG(l) ->
+			start_next();
+			set_duty(me, BUSY);
+			if
+			:: broken == NO_HAND_ON -> unlock(l); goto step
+			:: else -> goto dispatch
+			fi
+		/* A poll only reads, and may end at any time. */
+		:: !BACKLOG(l) && searching[l] == (duty[me] == SEARCHING) ->
+			set_duty(me, SEARCHING);
+			goto dispatch
+		:: !BACKLOG(l) ->
+			if
+			:: ticking[l] && !tickets[l] -> ticking[l] = false; moved[l] = false
+			:: skip
+			fi;
+			set_duty(me, IDLE);
+			break
+		fi
+	   }
+	od;
+	rest();
+
+	/* The keep-alive may be over whenever the worker looks, or never. */
+sleep:
+	atomic {
+		!asleep[me] ->
+		if
+		:: duty[me] != IDLE -> goto step
+		:: duty[me] == IDLE && (live <= FLOOR || state == RUNNING) ->
+			asleep[me] = true;
+			goto sleep
+		:: duty[me] == IDLE && live > FLOOR
+		fi
+	};
+	atomic {
+		if
+		:: (idle_on[me] != NONE || broken == NO_RETIRE_CHECK) && live > FLOOR ->
+			idle_on[me] = NONE;
+			live--;
+			size--;
+			has_thread[me] = false;
+			lane_of[me] = 0;
+			l = 0;
+			defer_manager();
+			goto unborn_yet
+		:: else -> goto sleep
+		fi
+	};
+
+dispatch:
+	dispatch_and_unlock(l);
+	goto step
 }
