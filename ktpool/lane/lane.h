@@ -181,7 +181,8 @@ static inline void ktpool_lane_lock_head(struct ktpool_lane *lane)
 	lane->streaming = n > 1;
 	lane->accepted += n;
 	lane->open += n;
-	WRITE_ONCE(lane->arrivals, 0);
+	/* One count rises before the other falls; pairs with ktpool_backlog(). */
+	smp_store_release(&lane->arrivals, 0);
 }
 
 static inline unsigned long ktpool_lane_lock(struct ktpool_lane *lane)
@@ -206,6 +207,7 @@ static inline void ktpool_lane_unlock(struct ktpool_lane *lane, unsigned long fl
 static inline unsigned int ktpool_backlog(struct ktpool_lane *lane)
 {
 	struct ktpool *pool = lane->pool;
+	unsigned int arrivals;
 
 	/* In an ordered pool, no task may pass one that is parked. */
 	if (unlikely(ktpool_run_state(pool) >= KTPOOL_STOP ||
@@ -213,7 +215,9 @@ static inline unsigned int ktpool_backlog(struct ktpool_lane *lane)
 		return 0;
 	if (unlikely(READ_ONCE(pool->frozen)))
 		return READ_ONCE(lane->queue.needed);
-	return READ_ONCE(lane->queue.count) + READ_ONCE(lane->arrivals);
+	/* A task that is between the two is seen; pairs with ktpool_lane_lock_head(). */
+	arrivals = smp_load_acquire(&lane->arrivals);
+	return arrivals + READ_ONCE(lane->queue.count);
 }
 
 static inline struct hlist_head *ktpool_lane_bucket(struct ktpool_lane *lane,
