@@ -83,6 +83,7 @@ struct ktpool_lane {
 	raw_spinlock_t idle_lock ____cacheline_aligned_in_smp;
 	struct list_head idle;		/* I: latest first */
 	bool offered;			/* PI: on a list of lanes that have idle workers */
+	atomic_t residents;		/* A: workers whose home this is */
 	struct list_head offer_link;	/* P */
 	struct list_head need_link;	/* P */
 	struct hrtimer backstop;

@@ -2,10 +2,10 @@
 /*
  * Matching idle workers with the lanes that need one.
  *
- * A worker sleeps on the idle list of the lane that it last served, and that lane
- * calls it back, so steady traffic writes nothing that another lane reads. Beyond
- * that, the pool has two kinds of lists, for each NUMA node: of lanes that offer
- * idle workers, and of lanes that need one. Under pool->lock,
+ * A worker sleeps on the idle list of its home lane, which calls it back, so steady
+ * traffic writes nothing that another lane reads. Beyond that, the pool has two kinds
+ * of lists, for each NUMA node: of lanes that offer idle workers, and of lanes that
+ * need one. Under pool->lock,
  *
  * - a lane says that it needs a worker only after emptying every list of offers,
  * - a lane begins to offer only if no lane needs a worker, and
@@ -44,6 +44,31 @@ void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
 	}
 	/* Publishes what a caller has set; pairs with ktpool_sleep(). */
 	smp_store_release(&worker->duty, duty);
+}
+
+/* @lane is NULL for a worker that exits. */
+void ktpool_set_home(struct ktpool_worker *worker, struct ktpool_lane *lane)
+{
+	if (worker->home)
+		atomic_dec(&worker->home->residents);
+	if (lane)
+		atomic_inc(&lane->residents);
+	worker->home = lane;
+}
+
+/*
+ * Send an idle worker to @lane. It goes back home afterwards, where its stack is still
+ * in the cache, unless @lane has no worker of its own or binds it to another CPU.
+ */
+void ktpool_lend(struct ktpool_worker *worker, struct ktpool_lane *lane)
+{
+	struct ktpool_lane *home = worker->home;
+
+	if (unlikely(home != lane) &&
+	    (!home || !atomic_read(&lane->residents) || home->cpu != lane->cpu))
+		ktpool_set_home(worker, lane);
+	WRITE_ONCE(worker->lane, lane);
+	WRITE_ONCE(worker->caller_cpu, smp_processor_id());
 }
 
 /* Of the lists at @offset in each node, the nearest to @from that is not empty; or NULL. */
@@ -176,8 +201,7 @@ static struct ktpool_lane *ktpool_neediest(struct ktpool_crew *crew)
 /* The calling worker, which is idle but on no list, sends itself to @lane. */
 static void ktpool_turn_to(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
-	WRITE_ONCE(worker->lane, lane);
-	WRITE_ONCE(worker->caller_cpu, smp_processor_id());
+	ktpool_lend(worker, lane);
 	ktpool_set_duty(worker, KTPOOL_WORKER_CALLED);
 	if (lane->need)
 		__ktpool_set_need(lane, KTPOOL_CONTENT);
@@ -213,7 +237,7 @@ void ktpool_worker_join(struct ktpool_worker *worker)
 	raw_spin_unlock_irq(&pool->lock);
 }
 
-/* Go onto the idle list of @lane, or else to a lane that needs a worker. */
+/* Go onto the idle list of @lane, its home, or else to a lane that needs a worker. */
 static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
 	struct list_head *offers = &worker->pool->crew->nodes[lane->node].offering;
@@ -229,8 +253,8 @@ static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		return;
 
 	raw_spin_lock(&worker->pool->lock);
-	if (lane->need)
-		__ktpool_set_need(lane, KTPOOL_CONTENT);
+	if (worker->lane->need)
+		__ktpool_set_need(worker->lane, KTPOOL_CONTENT);
 	needy = ktpool_neediest(worker->pool->crew);
 	if (needy) {
 		ktpool_turn_to(worker, needy);
@@ -354,7 +378,7 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	__releases(&worker->lane->tail_lock) __releases(&worker->lane->head_lock)
 {
 	unsigned int poll_ns = READ_ONCE(worker->pool->poll_ns);
-	struct ktpool_lane *lane = worker->lane;
+	struct ktpool_lane *lane = worker->lane, *home = worker->home;
 	bool others_search = lane->searching > (worker->duty == KTPOOL_WORKER_SEARCHING);
 
 	/* On its submitter's CPU, polling would only keep that from running. */
@@ -375,7 +399,7 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	if (READ_ONCE(lane->crowded))
 		WRITE_ONCE(lane->crowded, false);
 	ktpool_set_duty(worker, KTPOOL_WORKER_IDLE);
-	ktpool_rest(worker, lane);
+	ktpool_rest(worker, home);
 	ktpool_lane_unlock(lane, flags);
-	return ktpool_sleep(worker, lane);
+	return ktpool_sleep(worker, home);
 }

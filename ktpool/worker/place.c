@@ -66,7 +66,7 @@ static struct ktpool_site *ktpool_site(struct ktpool *pool, int cpu)
 static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 {
 	bool is_short = !(flags & KTPOOL_CALL_IF_IDLE) && ktpool_is_short(lane);
-	int cpu = ktpool_site_cpu(lane), here = smp_processor_id();
+	int cpu = ktpool_site_cpu(lane);
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *worker;
 
@@ -79,12 +79,11 @@ static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 	if (unlikely(READ_ONCE(worker->bound_cpu) != lane->cpu)) {
 		lane->called_bound |= READ_ONCE(worker->bound_cpu) != KTPOOL_ANY_CPU;
 		/* Or lanes would hand one worker to and fro, and each time bind it anew. */
-		if (worker->lane != lane && worker->lane->cpu != lane->cpu)
+		if (worker->home->cpu != lane->cpu)
 			ktpool_add_spare_worker(lane->pool);
 	}
 
-	WRITE_ONCE(worker->lane, lane);
-	WRITE_ONCE(worker->caller_cpu, here);
+	ktpool_lend(worker, lane);
 	WRITE_ONCE(worker->cpu, flags & KTPOOL_CALL_HELPER ? -1 : cpu);
 	worker->caller = flags & KTPOOL_CALL_LESSON ? get_task_struct(current) : NULL;
 	worker->called_at = flags & (KTPOOL_CALL_LESSON | KTPOOL_CALL_HELPER) ? ktpool_clock() : 0;

@@ -122,6 +122,7 @@ static void ktpool_worker_exit(struct ktpool_worker *worker)
 	struct ktpool *pool = worker->pool;
 
 	timer_delete_sync(&worker->keep_alive);
+	ktpool_set_home(worker, NULL);
 	mutex_lock(&pool->mutex);
 	ktpool_add_usage(&pool->crew->past, worker);
 	list_move_tail(&worker->link, &pool->crew->exited);

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 */
 /*
- * A pool's workers. None belongs to a lane or to a CPU: each serves the lane that
- * called it for as long as that has tasks, and then sleeps on that lane's idle list.
+ * A pool's workers. None is tied to a lane or to a CPU: each serves the lane that
+ * called it for as long as that has tasks, and then sleeps on its home's idle list.
  */
 #ifndef KTPOOL_WORKER_H
 #define KTPOOL_WORKER_H
@@ -36,6 +36,7 @@ enum ktpool_presence { KTPOOL_ON_CPU, KTPOOL_PREEMPTED, KTPOOL_BLOCKED };
 struct ktpool_worker {
 	/* What submitters read. While the worker is on an idle list, whoever takes it writes. */
 	struct ktpool_lane *lane;	/* W+ */
+	struct ktpool_lane *home;	/* W: on whose idle list it sleeps */
 	u8 duty;			/* W+ */
 	u8 presence;			/* W+ */
 	bool called_here;		/* W: to be woken on @caller_cpu */
@@ -158,6 +159,8 @@ void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task);
 void ktpool_stand_in(struct ktpool *pool);
 
 /* idle.c */
+void ktpool_set_home(struct ktpool_worker *worker, struct ktpool_lane *lane);
+void ktpool_lend(struct ktpool_worker *worker, struct ktpool_lane *lane);
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty);
 struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait);
 void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
