@@ -262,8 +262,10 @@ static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		/* Workers that are bound to a CPU are lent last, since they have to be unbound. */
 		raw_spin_lock(&lane->idle_lock);
 		list_add(&worker->idle, &lane->idle);
+		if (!lane->offered)
+			list_add(&lane->offer_link,
+				 lane->cpu == KTPOOL_ANY_CPU ? offers : offers->prev);
 		lane->offered = true;
-		list_add(&lane->offer_link, lane->cpu == KTPOOL_ANY_CPU ? offers : offers->prev);
 		raw_spin_unlock(&lane->idle_lock);
 	}
 	raw_spin_unlock(&worker->pool->lock);

@@ -18,6 +18,10 @@
 #define KTPOOL_STAYS_NEEDED	8U
 #define KTPOOL_MAX_DOUBT	5
 
+/* A submitter that keeps its CPU for this many far wake-ups gains by one. */
+#define KTPOOL_STAY_WAKE_UPS	3
+#define KTPOOL_WATCH_ONE_IN	32
+
 /* A machine that stays busy is tried again every 64 ticks. */
 #define KTPOOL_MAX_MISSES	8
 
@@ -63,6 +67,22 @@ bool ktpool_submitter_stays(struct ktpool_site *site)
 	       !ktpool_others_are_busy(site);
 }
 
+/* A caller that is about to sleep may not have got that far yet. So now and then, watch it. */
+static bool ktpool_caller_runs_on(struct ktpool_worker *worker, struct ktpool_site *site,
+				  u64 waited)
+{
+	u64 enough = KTPOOL_STAY_WAKE_UPS * (u64)READ_ONCE(worker->lane->wake_ns);
+	u8 far_calls = worker->called_here ? 0 : READ_ONCE(site->far_calls) + 1;
+	u64 end = ktpool_clock() + ktpool_elapsed(waited, enough);
+
+	if (far_calls != READ_ONCE(site->far_calls))
+		WRITE_ONCE(site->far_calls, far_calls);
+	if (far_calls % KTPOOL_WATCH_ONE_IN == 1)
+		while (task_is_running(worker->caller) && ktpool_clock() < end)
+			cpu_relax();
+	return task_is_running(worker->caller);
+}
+
 /*
  * On its caller's CPU a worker has only a suspicion: it had to wait, or it took the
  * CPU from a caller that may have been about to sleep. From an idle CPU, it sees.
@@ -70,7 +90,7 @@ bool ktpool_submitter_stays(struct ktpool_site *site)
 static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site *site, u64 waited)
 {
 	unsigned int stays = READ_ONCE(site->stays), doubt = READ_ONCE(site->doubt);
-	bool running = task_is_running(worker->caller);
+	bool running = ktpool_caller_runs_on(worker, site, waited);
 	struct ktpool_lane *lane = worker->lane;
 
 	if (worker->called_here) {
@@ -78,7 +98,7 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site 
 		u64 lost = div_u64(running ? waited + READ_ONCE(lane->task_ns) : waited,
 				   READ_ONCE(lane->wake_ns) ?: 1);
 
-		stays = lost < 2 ? 0 : min_t(u64, stays + lost, U16_MAX);
+		stays = lost < KTPOOL_STAY_WAKE_UPS ? 0 : min_t(u64, stays + lost, U16_MAX);
 	} else if (running) {
 		doubt -= !!doubt;
 	} else {

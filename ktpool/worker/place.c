@@ -26,7 +26,7 @@
 #include "worker/worker.h"
 
 /* A helper is called for a backlog of this many far wake-ups for each worker. */
-#define KTPOOL_WAKE_UPS_WORTH	2
+#define KTPOOL_WAKE_UPS_WORTH	3
 /* CPUs that are looked at for one with no worker, so that the cost is the same on any machine. */
 #define KTPOOL_CPUS_PROBED	8
 /* The most runnable workers that a lane takes beside other threads. */
@@ -195,25 +195,27 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 	int cpu = ktpool_site_cpu(lane);
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *near = READ_ONCE(site->near[ktpool_is_bound(lane)]);
-	unsigned int called_here = 0;
+	bool has_near;
 
 	if (unlikely(ktpool_is_realtime(lane->pool))) {
 		if (!atomic_read(&lane->called))
 			ktpool_call(lane, 0);
 		return;
 	}
-	if (ktpool_is_reliable(near, lane, cpu)) {
-		called_here = READ_ONCE(near->duty) == KTPOOL_WORKER_CALLED;
-	} else if (!ktpool_is_reliable(READ_ONCE(site->helper), lane, cpu)) {
+	has_near = ktpool_is_reliable(near, lane, cpu);
+	if (!has_near && !ktpool_is_reliable(READ_ONCE(site->helper), lane, cpu)) {
 		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
 		return;
 	}
 
-	/* A new task is the reliable worker's. */
-	backlog -= for_submit;
-	if (backlog && ktpool_is_worth_a_helper(lane, site, backlog) && !ktpool_is_bound(lane) &&
-	    atomic_read(&lane->called) <= called_here &&
-	    (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane)))
+	/* A new task is the reliable worker's, and one helper at a time is on its way. */
+	if (!ktpool_is_worth_a_helper(lane, site, backlog - for_submit) || ktpool_is_bound(lane) ||
+	    atomic_read(&lane->called) >
+	    (has_near && READ_ONCE(near->duty) == KTPOOL_WORKER_CALLED))
+		return;
+	if (!has_near && !ktpool_submitter_stays(site))
+		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
+	else if (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
 }
 

@@ -81,6 +81,7 @@ struct ktpool_site {
 	struct ktpool_worker *helper;	/* ~: that it called on another CPU */
 	u16 stays;			/* ~: time lost to submitters that kept the CPU */
 	u16 doubt;			/* ~: log2 of the extra evidence that is asked for */
+	u8 far_calls;			/* ~: in a row, for that reason */
 	u8 misses;			/* ~: far wake-ups in a row that found no idle CPU */
 	unsigned long missed_at;	/* ~: jiffies */
 	unsigned int waits;		/* ~: in ktpool's own calls, during @tick */
