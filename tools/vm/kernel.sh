@@ -6,6 +6,7 @@
 #
 #   stock, stock-6.1, stock-rt  Debian's builds of 6.12, 6.1 and 6.12 with PREEMPT_RT
 #   debug                       6.12 with KASAN, lockdep, debugobjects, kmemleak, gcov
+#   drivers                     debug, with what the drivers of tools/drivers need
 #   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
 #   blind                       6.12 without preemption notifiers
 #   next                        7.3
@@ -127,6 +128,7 @@ stock)		stock 6.12-cloud ;;
 stock-6.1)	stock cloud ;;
 stock-rt)	stock 6.12-rt ;;
 debug)		from_source 6.12 '' lockdep kasan ;;
+drivers)	from_source 6.12 '' lockdep kasan drivers ;;
 kcsan)		from_source 6.12 '' kcsan ;;
 rt)		from_source 6.12 '' lockdep rt ;;
 up)		from_source 6.12 '' lockdep up ;;
