@@ -1321,6 +1321,217 @@ long ktpool_parallel_for(struct ktpool *pool, unsigned long start, unsigned long
 			 unsigned long grain,
 			 long (*fn)(unsigned long from, unsigned long to, void *arg), void *arg);
 
+/**
+ * DOC: Shorthands
+ *
+ * Each of these is a line or two of the calls above, for a pattern that drivers
+ * often need. ktpool-port writes them, since they keep the shape of code that was
+ * made for the workqueue.
+ *
+ * The calls that create a pool take &enum ktpool_flags and two flags of their own,
+ * which &ktpool_config.flags refuses:
+ *
+ * - ``KTPOOL_ALLOC_HIGHPRI``: the workers run at ``MIN_NICE``.
+ * - ``KTPOOL_ALLOC_ALL_CPUS``: the mask holds every possible CPU, isolated ones
+ *   too, so that ktpool_queue_on() takes any of them.
+ */
+
+#define KTPOOL_ALLOC_HIGHPRI	BIT(29)
+#define KTPOOL_ALLOC_ALL_CPUS	BIT(30)
+
+/**
+ * typedef ktpool_func_t - the ``run`` function of a task
+ * @task: the task
+ */
+typedef void (*ktpool_func_t)(struct ktpool_task *task);
+
+static inline struct ktpool_config __ktpool_adjust(struct ktpool_config config, unsigned int flags,
+						   unsigned int max_size)
+{
+	config.flags |= flags & ~(KTPOOL_ALLOC_HIGHPRI | KTPOOL_ALLOC_ALL_CPUS);
+	if (flags & KTPOOL_ALLOC_HIGHPRI)
+		config.nice = MIN_NICE;
+	if (flags & KTPOOL_ALLOC_ALL_CPUS)
+		config.cpumask = cpu_possible_mask;
+	if (max_size && max_size < config.max_size)
+		config.max_size = max_size;
+	if (max_size == 1 && !config.cpumask)
+		config.order = KTPOOL_FIFO;
+	return config;
+}
+
+#define __ktpool_create_from(preset, flags, max_size, ...) ({			\
+	struct ktpool_config __config = __ktpool_adjust(preset, flags, max_size); \
+										\
+	ktpool_create(&__config, __VA_ARGS__);					\
+})
+
+static inline struct ktpool *__ktpool_or_null(struct ktpool *pool)
+{
+	return IS_ERR(pool) ? NULL : pool;
+}
+
+/**
+ * ktpool_alloc_elastic() - create a ktpool_elastic() pool, as alloc_workqueue() would
+ * @namefmt: a printf format for the name
+ * @flags: to add to the preset's
+ * @max_size: the most tasks that run at once, on all CPUs together. 0, or more
+ *	than %KTPOOL_MAX_WORKERS, means that many. With 1, and without
+ *	``KTPOOL_ALLOC_ALL_CPUS``, the order is %KTPOOL_FIFO.
+ * @...: the format's arguments
+ *
+ * Context: May sleep.
+ * Return: the pool, or NULL.
+ */
+#define ktpool_alloc_elastic(namefmt, flags, max_size, ...) \
+	__ktpool_or_null(__ktpool_create_from(ktpool_elastic(), flags, max_size, namefmt, \
+					      ##__VA_ARGS__))
+
+/**
+ * ktpool_create_ordered() - create a ktpool_single() pool
+ * @namefmt: a printf format for the name
+ * @flags: to add to the preset's
+ * @...: the format's arguments
+ *
+ * Context: May sleep.
+ * Return: as ktpool_create().
+ */
+#define ktpool_create_ordered(namefmt, flags, ...) \
+	__ktpool_create_from(ktpool_single(), flags, 1, namefmt, ##__VA_ARGS__)
+
+/**
+ * ktpool_alloc_ordered() - the same, as alloc_ordered_workqueue() would
+ * @...: as for ktpool_create_ordered()
+ *
+ * Context: May sleep.
+ * Return: the pool, or NULL.
+ */
+#define ktpool_alloc_ordered(...) __ktpool_or_null(ktpool_create_ordered(__VA_ARGS__))
+
+/**
+ * ktpool_drain_and_destroy() - let chains of tasks finish, then destroy a pool
+ * @pool: the pool; NULL and ERR_PTR values are ignored
+ *
+ * Context: May sleep.
+ */
+static inline void ktpool_drain_and_destroy(struct ktpool *pool)
+{
+	ktpool_drain(pool);
+	ktpool_destroy(pool);
+}
+
+/**
+ * ktpool_set_rt_priority() - change how a pool's workers are scheduled
+ * @pool: the pool
+ * @priority: as &ktpool_tuning.rt_priority
+ *
+ * Context: May sleep.
+ * Return: as ktpool_tune().
+ */
+static inline int ktpool_set_rt_priority(struct ktpool *pool, unsigned int priority)
+{
+	struct ktpool_tuning tuning = { .rt_priority = priority };
+
+	return ktpool_tune(pool, &tuning, KTPOOL_TUNE_RT_PRIORITY);
+}
+
+/**
+ * ktpool_task_initialised() - has a task in zeroed memory been prepared?
+ * @task: the task
+ *
+ * Context: Any.
+ * Return: true if so.
+ */
+static inline bool ktpool_task_initialised(const struct ktpool_task *task)
+{
+	return task->run;
+}
+
+#define __ktpool_timer_init_slack(timer, run, drop, slack) ({	\
+	struct ktpool_timer *__timer = (timer);			\
+								\
+	ktpool_timer_init(__timer, run, drop);			\
+	ktpool_timer_set_slack(__timer, slack);			\
+	__timer;						\
+})
+
+/**
+ * ktpool_timer_init_coarse() - prepare a timer whose slack is ``KTPOOL_COARSE``
+ * @timer: as for ktpool_timer_init()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ *
+ * Context: Any.
+ */
+#define ktpool_timer_init_coarse(timer, run, drop) \
+	((void)__ktpool_timer_init_slack(timer, run, drop, KTPOOL_COARSE))
+
+/**
+ * ktpool_timer_init_deferrable() - prepare a timer that never wakes an idle CPU
+ * @timer: as for ktpool_timer_init()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ *
+ * Context: Any.
+ */
+#define ktpool_timer_init_deferrable(timer, run, drop) \
+	((void)__ktpool_timer_init_slack(timer, run, drop, KTPOOL_FOREVER))
+
+#define __DEFINE_KTPOOL_SLACK_TIMER(name, run, drop, slack_ns)			\
+	struct ktpool_timer name = {						\
+		.task = __KTPOOL_TASK_INIT(name, __KTPOOL_TIMER, run, drop),	\
+		.slack = slack_ns,						\
+	}
+
+/**
+ * DEFINE_KTPOOL_COARSE_TIMER() - DEFINE_KTPOOL_TIMER(), with ``KTPOOL_COARSE`` slack
+ * @name: as for DEFINE_KTPOOL_TIMER()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ */
+#define DEFINE_KTPOOL_COARSE_TIMER(name, run, drop) \
+	__DEFINE_KTPOOL_SLACK_TIMER(name, run, drop, S64_MAX - 1)
+
+/**
+ * DEFINE_KTPOOL_DEFERRABLE_TIMER() - DEFINE_KTPOOL_TIMER(), never waking an idle CPU
+ * @name: as for DEFINE_KTPOOL_TIMER()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ */
+#define DEFINE_KTPOOL_DEFERRABLE_TIMER(name, run, drop) \
+	__DEFINE_KTPOOL_SLACK_TIMER(name, run, drop, S64_MAX)
+
+/**
+ * devm_ktpool_task_init() - prepare a task, and devm_ktpool_autocancel() it
+ * @dev: the device
+ * @task: as for ktpool_task_init()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ *
+ * Context: May sleep.
+ * Return: as devm_ktpool_autocancel().
+ */
+#define devm_ktpool_task_init(dev, task, run, drop) ({	\
+	struct ktpool_task *__task = (task);		\
+							\
+	ktpool_task_init(__task, run, drop);		\
+	devm_ktpool_autocancel(dev, __task);		\
+})
+
+/**
+ * devm_ktpool_timer_init_coarse() - prepare a coarse timer, and devm_ktpool_autocancel() it
+ * @dev: the device
+ * @timer: as for ktpool_timer_init()
+ * @run: as for ktpool_task_init()
+ * @drop: as for ktpool_task_init()
+ *
+ * Context: May sleep.
+ * Return: as devm_ktpool_autocancel().
+ */
+#define devm_ktpool_timer_init_coarse(dev, timer, run, drop) \
+	devm_ktpool_autocancel(dev, \
+			       &__ktpool_timer_init_slack(timer, run, drop, KTPOOL_COARSE)->task)
+
 /*
  * A number that changes with the layout of the structures above. Each client needs
  * a symbol of that name, which only a ktpool.ko of the same layout exports.
