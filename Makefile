@@ -57,6 +57,12 @@ install-client:
 		"$(DESTDIR)$(PREFIX)/include/ktpool/ktpool.mk"
 	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/ktpool/template" \
 		$(addprefix tools/samples/template/,Kbuild Makefile dkms.conf hello.c)
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/ktpool/port" tools/port/*.py tools/port/*.cocci
+	install -t "$(DESTDIR)$(PREFIX)/share/ktpool/port" tools/port/ktpool-port
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	ln -sf ../share/ktpool/port/ktpool-port "$(DESTDIR)$(PREFIX)/bin"
+	install -D -m 644 -t "$(DESTDIR)$(PREFIX)/share/man/man1" tools/port/ktpool-port.1
+	sed -i 's|@VERSION@|$(file <VERSION)|' "$(DESTDIR)$(PREFIX)/share/man/man1/ktpool-port.1"
 
 uninstall: ## all of that, for every kernel; saved tuning stays in /etc/ktpool
 	$(MAKE) -C tools/ktpoolctl uninstall
@@ -66,6 +72,7 @@ uninstall: ## all of that, for every kernel; saved tuning stays in /etc/ktpool
 			|| exit; \
 	done
 	rm -rf $(foreach dir,include lib share,"$(DESTDIR)$(PREFIX)/$(dir)/ktpool")
+	rm -f "$(DESTDIR)$(PREFIX)/bin/ktpool-port" "$(DESTDIR)$(PREFIX)/share/man/man1/ktpool-port.1"
 
 ##Running in a QEMU guest; KERNEL= picks one of the kernels of tools/vm/kernel.sh
 
