@@ -99,6 +99,9 @@ coverage: ## the lines of ktpool/ that the tests reach; fails under 95%
 test-all: ## the tests on every kernel, and builds for arm64 and i386
 	@tools/vm/matrix.sh
 
+test-drivers: ## convert and test four of Linux's drivers, or only DRIVERS=
+	@tools/drivers/test.sh $$DRIVERS
+
 test-install: ## install, boot, reboot and remove in a Debian system
 	@tools/packaging/test/run.sh
 
