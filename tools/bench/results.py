@@ -3,11 +3,14 @@
 
 import statistics
 import sys
-from collections import defaultdict
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from rows import RIVALS, WORKQUEUES, Row, Target, all_rows
+from everyday import MEANS
+from row import RIVALS, WORKQUEUES, Limit, Row, Target
+from rows import all_rows
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class Sample:
     cpu: float
     own: float  # a latency, a CPU time, or a size in bytes
     neighbour: float  # the time in which a hog got 1 ms of CPU
+    foreign: float  # stores for each operation, where the emulator counted them...
+    hottest: float  # ...and those to one cache line
 
 
 @dataclass(frozen=True)
@@ -36,17 +41,20 @@ class Figure:
 
 @dataclass(frozen=True)
 class Verdict:
-    target: Target
-    ratio: float
+    target: Target | Limit
+    met: bool
 
-    @property
-    def met(self) -> bool:
-        return self.ratio >= self.target.ratio
+
+def geometric_mean(ratios: Iterable[float | None]) -> float | None:
+    known = [ratio for ratio in ratios if ratio]
+    return statistics.geometric_mean(known) if known else None
 
 
 def parse_sample(fields: list[str]) -> Sample:
-    ops, wall, cpu, own, hog_wall, hog_cpu = map(int, fields)
-    return Sample(wall / ops, cpu / ops, own, 1e6 * hog_wall / hog_cpu if hog_cpu else 0)
+    ops, wall, cpu, own, hog_wall, hog_cpu, *stores = map(int, fields)
+    foreign, hottest = stores or (0, 0)
+    return Sample(wall / ops, cpu / ops, own, 1e6 * hog_wall / hog_cpu if hog_cpu else 0,
+                  foreign / ops, hottest / ops)
 
 
 def summarise(row: Row, variant: str, samples: list[Sample]) -> Figure:
@@ -63,30 +71,36 @@ class Results:
     """The raw files of one or more boots of the same kernel, pooled."""
 
     def __init__(self, paths: list[Path]) -> None:
-        self.boots = len(paths)
         self.facts: dict[str, str] = {}
         self.samples: dict[str, dict[str, list[Sample]]] = defaultdict(lambda: defaultdict(list))
-        for path in paths:
-            self.read(path)
+        boots_of_row = Counter(name for path in paths for name in self.read(path))
+        self.boots = max(boots_of_row.values(), default=0)
         if not self.samples or not self.facts.keys() >= {"cpus", "seed", "kernel"}:
             sys.exit(f"error: {paths[0]} holds no results of the benchmark")
         rows = all_rows(int(self.facts["cpus"]), int(self.facts["seed"]))
-        self.rows = {row.name: row for row in rows if row.name in self.samples}
+        self.rows = {row.name: row for row in rows if self.samples_of(row)}
 
-    def read(self, path: Path) -> None:
+    def read(self, path: Path) -> set[str]:
+        """Returns the names of the rows that the file holds."""
+        names = set()
         for number, line in enumerate(path.read_text().splitlines(), 1):
             try:
                 first, second, *rest = line.split()
                 if first != "#":
                     self.samples[first][second].append(parse_sample(rest))
+                    names.add(first)
                 elif self.facts.setdefault(second, " ".join(rest)) != " ".join(rest):
                     sys.exit(f"error: {path}:{number}: the boots differ in their {second}")
             except (ValueError, ZeroDivisionError):
                 sys.exit(f"error: {path}:{number}: not a sample: '{line}'")
+        return names
+
+    def samples_of(self, row: Row) -> dict[str, list[Sample]]:
+        return self.samples.get(row.samples_of or row.name, {})
 
     def figures(self, row: Row) -> list[Figure]:
         """Every figure of a row, the best first."""
-        return sorted((summarise(row, *entry) for entry in self.samples[row.name].items()),
+        return sorted((summarise(row, *entry) for entry in self.samples_of(row).items()),
                       key=lambda figure: figure.median)
 
     def best(self, row: Row, who: str) -> Figure | None:
@@ -96,23 +110,47 @@ class Results:
 
     def ratio(self, row: Row, peer: str, against: str) -> float | None:
         """How many times faster a peer is; None unless both sides were measured."""
-        ours = self.best(row, peer)
-        if not ours or not ours.median:
-            return None
-        if against.endswith(" bytes"):
-            return int(against.removesuffix(" bytes")) / ours.median
-        if against.startswith("row:"):
-            other = self.rows.get(against.removeprefix("row:"))
-            theirs = self.best(other, peer) if other else None
-        else:
-            theirs = self.best(row, against)
-        return theirs.median / ours.median if theirs and theirs.median else None
+        ours, theirs = self.best(row, peer), self.best(row, against)
+        return theirs.median / ours.median if ours and theirs and ours.median else None
+
+    def cpu_ratio(self, row: Row, peer: str) -> float | None:
+        """A peer's CPU time for each operation, as a multiple of the faster workqueue's."""
+        ours, theirs = self.best(row, peer), self.best(row, "wq")
+        return ours.cpu / theirs.cpu if ours and theirs and ours.cpu and theirs.cpu else None
+
+    def everyday(self) -> list[Row]:
+        return [row for row in self.rows.values() if row.in_mean]
+
+    def mean_ratio(self, peer: str) -> float | None:
+        return geometric_mean(self.ratio(row, peer, "wq") for row in self.everyday())
+
+    def mean_cpu_ratio(self, peer: str) -> float | None:
+        return geometric_mean(self.cpu_ratio(row, peer) for row in self.everyday())
+
+    def mean_verdicts(self) -> list[Verdict]:
+        return [Verdict(Target(aim, "wq", peer), ratio >= aim) for peer, aim in MEANS.items()
+                if (ratio := self.mean_ratio(peer)) is not None]
+
+    def meets(self, row: Row, target: Target | Limit) -> bool | None:
+        """None unless all that it takes was measured."""
+        if isinstance(target, Limit):
+            figure = self.best(row, target.peer)
+            return figure.median <= target.most if figure else None
+        ours, theirs = self.best(row, target.peer), self.best(row, target.against)
+        return theirs.median >= target.ratio * ours.median if ours and theirs else None
 
     def verdicts(self, row: Row) -> list[Verdict]:
-        return [Verdict(target, ratio) for target in row.targets
-                if (ratio := self.ratio(row, target.peer, target.against)) is not None]
+        return [Verdict(target, met) for target in row.targets
+                if (met := self.meets(row, target)) is not None]
+
+    def spread(self) -> float | None:
+        """The median spread of all figures: how noisy the run was."""
+        spreads = [figure.spread for row in self.rows.values() for figure in self.figures(row)
+                   if figure.spread is not None]
+        return statistics.median(spreads) if spreads else None
 
     def caption(self) -> str:
-        return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} CPUs "
-                f"({self.facts.get('machine', 'unknown')}), seed {self.facts['seed']}, "
-                f"{self.boots} boot{'s' * (self.boots > 1)}")
+        machine = self.facts.get("machine", "unknown")
+        cpus = "emulated CPUs" if machine.startswith("QEMU") else f"CPUs ({machine})"
+        return (f"Linux {self.facts['kernel']}, {self.facts['cpus']} {cpus}, "
+                f"seed {self.facts['seed']}, {self.boots} boot{'s' * (self.boots > 1)}")
