@@ -11,6 +11,7 @@ DRIVERS=(dm-crypt loop wireguard nvmet-tcp)
 
 # describe DRIVER: set its directory in the kernel, the files to convert, the other files
 # that those include, the modules and programs that its guest needs, and its test's time limit.
+# shellcheck disable=SC2034
 describe() {
 	seconds=600
 	case $1 in

@@ -35,7 +35,8 @@ class Detour:
 
 def split_off(flow: Flow, submit: Token) -> Detour | None:
     init = submit.prev.prev.mate.prev
-    if init.text != "INIT_WORK" or init.prev.text not in (";", "{", "}") or submit.macro:
+    if init.text != "INIT_WORK" or init.prev.text not in (";", "{", "}") or submit.macro or \
+       not all(len(args) == 2 and all(args) for args in (arguments(init), arguments(submit))):
         return None
     (item, run), again = arguments(init), arguments(submit)[1]
     symbols = flow.symbols

@@ -71,7 +71,8 @@ def result_is_used(symbols: Symbols, first: Token, last: Token) -> bool:
     elif after.text != ";" or after.next.text == "}" and first.parent.prev.text == "(":
         return True
     if before.text == ")":
-        return before.prev.text != "void" and before.mate.prev.text in ("return", "=")
+        heads_statement = before.mate.prev.is_name or before.mate.prev.text in ("if", "for", "while")
+        return not heads_statement and before.prev.text != "void"
     if before.text == ":":
         while before.text not in ("?", ";", "{", "}", ""):
             before = before.prev

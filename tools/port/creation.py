@@ -57,8 +57,7 @@ def read_variable(flow: Flow, name: Token, creation: Creation) -> bool:
     if not uses or not (is_declared_here(uses[0]) or uses[0].prev.text == "," and uses[0].parent.text == "{"):
         return False
     for token in uses:
-        if token.next.text in ("=", "|="):
-            value = rest_of_expression(token.next.next)
+        if token.next.text in ("=", "|=") and (value := rest_of_expression(token.next.next)):
             flags = read_flags(flow, value, creation, variables=False)
             creation.maybe.update(flags)
             creation.symbol.changes.append(Edit(value[0], value[-1], [translate(flags)]))

@@ -161,7 +161,8 @@ def add_include(text: str, drop_workqueue: bool) -> str:
     if linux:
         lines.insert(next((n for n in linux if lines[n] > INCLUDE), linux[-1] + 1), INCLUDE)
     elif includes:
-        lines.insert(includes[0], INCLUDE)
+        # The driver's own header may define pr_fmt, which must come before any of the kernel's.
+        lines.insert(includes[-1] + 1, INCLUDE)
     else:
         heading = guard or re.match(r"(\s*(/\*.*?\*/|//[^\n]*)[ \t]*\n)*", text, re.S)
         at = heading.end() if heading else 0

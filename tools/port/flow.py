@@ -120,13 +120,13 @@ class Flow:
         return inner and inner.through(kind, expr[2], rename(expr[2], twin))
 
     def result(self, callee: Token) -> Value | None:
-        args = arguments(callee)
+        args = arguments(callee) + [[], []]
         if callee.text in TRANSPARENT:
             return self.value(args[0])
         if callee.text == "ERR_PTR":
             return Value()
         if callee.text == "to_delayed_work" or \
-           callee.text == "container_of" and TYPES.get(args[1][-1].text, [None])[0] is Kind.TIMER:
+           callee.text == "container_of" and words(args[1][1:]) in (["delayed_work"], ["kthread_delayed_work"]):
             task = self.value(args[0])
             edit = Edit(callee, callee.next.mate, ["ktpool_timer_of(", args[0], ")"])
             return task and Value(task.symbols, Kind.TIMER, [*task.tokens, callee, *span(args[0][-1].next, edit.last)],

@@ -11,16 +11,16 @@ from names import ASKS_FOR_WORKER, CPU_BOUND, Does, Kind
 from symbols import Symbol, Symbols
 
 
-def find_cpu_bound(symbols: Symbols, function: Token, visited: set[Token]) -> Token:
+def find_cpu_bound(symbols: Symbols, function: Token) -> Token:
     """Something that depends on its CPU, in a function or in what that calls."""
-    for body in symbols.bodies_of(function):
-        if body.name in visited:
-            continue
-        visited.add(body.name)
-        for token in body.tokens:
-            if token.is_called and not token.is_member:
-                if found := token if CPU_BOUND.fullmatch(token.text) else find_cpu_bound(symbols, token, visited):
-                    return found
+    calls, visited = [function], set()
+    for call in calls:
+        if CPU_BOUND.fullmatch(call.text):
+            return call
+        for body in symbols.bodies_of(call):
+            if body.name not in visited:
+                visited.add(body.name)
+                calls += [token for token in body.tokens if token.is_called and not token.is_member]
     return END
 
 
@@ -74,9 +74,10 @@ class Hazards:
     def check_locality(self, use: Use, item: Symbol, submits: list[Use]) -> None:
         """It ran on the CPU that submitted it. With ktpool it might not."""
         body = self.symbols.body_around(use.token)
-        found = [token for token in (body.tokens if body else []) if re.fullmatch(r"(this|raw|get)_cpu_(ptr|var)", token.text)]
+        found = [token for token in (body.tokens if body else [])
+                 if re.fullmatch(r"(this|raw|get)_cpu_(ptr|var)", token.text)]
         found += [each.token for each in submits if each.on_cpu]
-        found += [find_cpu_bound(self.symbols, each.token, set())
+        found += [find_cpu_bound(self.symbols, each.token)
                   for each in item.aliases if each.kind is Kind.FUNCTION]
         for token in filter(None, found):
             item.keep(use.token, "it may rely on running on the CPU that submits it: see "

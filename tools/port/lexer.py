@@ -228,4 +228,4 @@ def postfix_end(token: Token) -> Token:
 
 
 def is_postfix(expr: Expr) -> bool:
-    return postfix_start(expr[-1]) is expr[0]
+    return bool(expr) and postfix_start(expr[-1]) is expr[0]

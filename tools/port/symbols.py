@@ -356,7 +356,8 @@ class Symbols:
             if member or name.is_member:
                 applies = bool(record_keyword(token.parent))
             else:
-                applies = body is not None and body in (self.body_around(token), self.enclosing.get(self.scope_of(token)))
+                applies = body is not None and \
+                    (self.body_around(token) is body or self.scope_of(token) is body.scope)
             if applies and is_declared_here(token) and token.prev.text not in ("struct", "union"):
                 before = [word for word in specifiers(token) if not QUALIFIER.fullmatch(word)]
                 types.add(" ".join(reversed(before[:2])))
