@@ -1483,7 +1483,7 @@ static inline bool ktpool_task_initialised(const struct ktpool_task *task)
 
 #define __DEFINE_KTPOOL_SLACK_TIMER(name, run, drop, slack_ns)			\
 	struct ktpool_timer name = {						\
-		.task = __KTPOOL_TASK_INIT(name, __KTPOOL_TIMER, run, drop),	\
+		.task = __KTPOOL_TASK_INIT(__KTPOOL_TIMER, run, drop),		\
 		.slack = slack_ns,						\
 	}
 
