@@ -7,16 +7,11 @@ static long join_next(struct job *self)
 	return op_join(job(self->id + 1));
 }
 
-static long call_and_join_next(struct job *self)
-{
-	return ktpool_future_join(call(self->id + 1));
-}
-
 /* Futures 1 to @depth each return the result of the next. */
 static void nest(int depth)
 {
 	for (int id = 1; id < depth; id++)
-		job(id)->body = call_and_join_next;
+		job(id)->body = op_call_and_join_next;
 	call(1);
 }
 
@@ -51,11 +46,30 @@ static void busy_sibling_is_no_deadlock(struct kunit *test)
 	EXPECT_FUTURE(test, 1, SUCCEEDED, 2);
 }
 
+/* The waiter is alone for many surveys, and the worker that then comes has other work first. */
+static void late_worker_is_no_deadlock(struct kunit *test)
+{
+	start_with(test, sized(1, 2, KTPOOL_UNBOUNDED), KTPOOL_PRESTART);
+	fx->births_gated = true;
+	job(1)->body = op_call_and_join_next;
+	call_gated(test, 1);
+	gate(9);
+	enqueue(test, 9, 9);
+	release(1);
+	AWAIT(test, atomic_read(&fx->attempts) == 2);
+	linger();
+	open_births();
+	AWAIT(test, starts(9));
+	KUNIT_EXPECT_EQ(test, ktpool_future_wait(future(1), ktpool_ms(300)), -ETIMEDOUT);
+	release(9);
+	EXPECT_FUTURE(test, 1, SUCCEEDED, 2);
+}
+
 static void one_victim_is_enough(struct kunit *test)
 {
 	start(test, sized(2, 2, KTPOOL_UNBOUNDED));
-	job(1)->body = call_and_join_next;
-	job(3)->body = call_and_join_next;
+	job(1)->body = op_call_and_join_next;
+	job(3)->body = op_call_and_join_next;
 	call_gated(test, 1);
 	call_gated(test, 3);
 	release_all();
@@ -236,6 +250,7 @@ static struct kunit_case cases[] = {
 	EACH_LAYOUT(waiting_workers_let_the_pool_grow),
 	EACH_LAYOUT(future_that_cannot_start_is_cancelled),
 	EACH_LAYOUT(busy_sibling_is_no_deadlock),
+	KUNIT_CASE(late_worker_is_no_deadlock),
 	EACH_LAYOUT(one_victim_is_enough),
 	KUNIT_CASE(only_a_wait_without_timeout_deadlocks),
 	KUNIT_CASE(timed_wait_lets_the_pool_grow),

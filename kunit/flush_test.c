@@ -230,16 +230,11 @@ static void system_pool_cannot_be_waited_for_or_ended(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, runs(1), 1);
 }
 
-static long submit_and_flush_next(struct job *self)
-{
-	return op_submit_next(self) ?: op_flush_task(job(self->id + 1)) ?: runs(self->id + 1);
-}
-
 static void task_may_flush_a_sibling_that_can_start(struct kunit *test)
 {
 	for (int workers = 2; workers >= 1; workers--) {
 		start(test, ktpool_fixed(workers));
-		job(1)->body = submit_and_flush_next;
+		job(1)->body = op_submit_and_flush_next;
 		if (workers == 1)
 			expect_endless_wait();
 		enqueue(test, 1, 1);

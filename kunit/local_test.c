@@ -14,15 +14,10 @@ static struct ktpool *start_local(struct kunit *test, unsigned int workers, unsi
 	return fx->pool;
 }
 
-static void move_to(struct kunit *test, int cpu)
-{
-	KUNIT_ASSERT_EQ(test, set_cpus_allowed_ptr(current, cpumask_of(cpu)), 0);
-}
-
 /* Even jobs come from the near CPU, and odd ones from the far one. */
 static int submit_alternating(struct kunit *test, int id)
 {
-	move_to(test, id % 2 ? far_cpu() : near_cpu());
+	run_on(test, id % 2 ? far_cpu() : near_cpu());
 	return submit(id);
 }
 
@@ -38,7 +33,7 @@ static void task_runs_on_the_submitting_cpu(struct kunit *test)
 
 	start_local(test, num_online_cpus(), KTPOOL_UNBOUNDED, KTPOOL_ABORT);
 	for_each_online_cpu(cpu) {
-		move_to(test, cpu);
+		run_on(test, cpu);
 		AWAIT(test, workers_asleep());
 		enqueue(test, 1, 1);
 		finish();
@@ -117,7 +112,7 @@ static void rerun_from_another_cpu_waits_for_the_run(struct kunit *test)
 	start_local(test, 4, KTPOOL_UNBOUNDED, KTPOOL_ABORT);
 	occupy(test, 1, 1);
 	enqueue_alternating(test, 1, 1);
-	move_to(test, near_cpu());
+	run_on(test, near_cpu());
 	KUNIT_EXPECT_EQ(test, submit(1), KTPOOL_ALREADY_PENDING);
 	linger();
 	KUNIT_EXPECT_EQ(test, starts(1), 1);
@@ -150,7 +145,7 @@ static void task_follows_its_submitter(struct kunit *test)
 	start_local(test, num_online_cpus(), 4, KTPOOL_ABORT);
 	enqueue_alternating(test, 1, 1);
 	finish();
-	move_to(test, near_cpu());
+	run_on(test, near_cpu());
 	AWAIT(test, workers_asleep());
 	KUNIT_EXPECT_EQ(test, ktpool_execute_many(fx->pool, &(struct ktpool_task *){ task(1) }, 1,
 						  GFP_KERNEL), 1);
@@ -185,7 +180,7 @@ static void worker_between_runs_of_a_series_is_not_free(struct kunit *test)
 
 	config.order = KTPOOL_LOCAL;
 	config.flags = KTPOOL_EAGER;
-	move_to(test, far_cpu());
+	run_on(test, far_cpu());
 	for (int round = 1; round <= scaled(2 * FEW_ROUNDS); round++) {
 		struct ktpool *pool = start(test, config);
 

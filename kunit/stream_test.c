@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * Many submits in a row take a faster path, which must not show. Any other call
- * on the pool ends that, so what a case checks comes straight after the stream.
- * Timer ticks end it too, so each case tries streams of several lengths.
+ * Many submits in a row wait in their lane's inbox, which must not show. Any other
+ * call on the pool empties that, so what a case checks comes straight after the
+ * stream. Placement looks only at some arrivals, so each case tries several lengths.
  */
 #include "sweep.h"
 
@@ -229,7 +229,7 @@ static long arrive_and_wait_for_the_others(struct job *job)
 	return wait_for_the_others(job);
 }
 
-/* No stats() here, which would empty the intakes and so hide a task that was left in one. */
+/* No stats() here, which would empty the inboxes and so hide a task that was left in one. */
 static void stream_into_a_growing_pool_gets_a_worker_each(struct kunit *test)
 {
 	struct ktpool_config config = sized(0, MAX_STREAM, KTPOOL_UNBOUNDED);
