@@ -320,7 +320,7 @@ static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane
 /* Sleep on the idle list of @lane until called. False if it retired. */
 static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
-	bool leaves = ktpool_submitter_stays(raw_cpu_ptr(worker->pool->crew->sites));
+	bool leaves = ktpool_submitter_stays(worker->pool, raw_cpu_ptr(worker->pool->crew->sites));
 	unsigned long since = jiffies;
 
 	for (;;) {

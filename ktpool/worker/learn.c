@@ -6,6 +6,7 @@
 
 #include <linux/kthread.h>
 #include <linux/sched/stat.h>
+#include <linux/tick.h>
 
 #include "worker/worker.h"
 
@@ -22,8 +23,10 @@
 #define KTPOOL_STAY_WAKE_UPS	3
 #define KTPOOL_WATCH_ONE_IN	32
 
-/* A machine that stays busy is tried again every 64 ticks. */
-#define KTPOOL_MAX_MISSES	8
+/* The other CPUs count as busy after so many far wake-ups in a row have found them so... */
+#define KTPOOL_MISSES_BELIEVED	2
+/* ...and until their idle time adds up to this part of one CPU's time. */
+#define KTPOOL_IDLE_PART	2
 
 /* Submitters read the estimates, so leave one alone while it is about right. */
 static void ktpool_estimate(unsigned int *estimate, u64 sample)
@@ -54,17 +57,51 @@ void ktpool_learn_from_run(struct ktpool_worker *worker)
 		WRITE_ONCE(lane->sleepy, false);
 }
 
-/* Have far wake-ups lately found no idle CPU? That is believed for twice as long each time. */
-bool ktpool_others_are_busy(struct ktpool_site *site)
+/* The idle time of a few CPUs besides this one, in microseconds; or 0 if that is not kept. */
+static u64 ktpool_idle_time_nearby(struct ktpool_crew *crew)
 {
-	return jiffies - READ_ONCE(site->missed_at) < BIT(READ_ONCE(site->misses)) / 4;
+	int cpu, here = raw_smp_processor_id(), probes = 0;
+	u64 sum = 0;
+
+	for_each_cpu_wrap(cpu, crew->online_cpus, here) {
+		u64 idle = cpu == here ? 0 : get_cpu_idle_time_us(cpu, NULL);
+
+		if (idle == U64_MAX)
+			return 0;
+		sum += idle;
+		if (++probes > KTPOOL_CPUS_PROBED)
+			break;
+	}
+	return sum;
+}
+
+/*
+ * Have far wake-ups from this CPU been finding no idle one? Then that is believed until
+ * the others' idle time says otherwise, which is read once a tick and disturbs none.
+ */
+bool ktpool_others_are_busy(struct ktpool *pool, struct ktpool_site *site)
+{
+	unsigned long ticks = jiffies - READ_ONCE(site->idle_read_at);
+	u64 before = READ_ONCE(site->idle_us), idle;
+
+	if (likely(READ_ONCE(site->misses) < KTPOOL_MISSES_BELIEVED))
+		return false;
+	if (!ticks)
+		return true;
+	idle = ktpool_idle_time_nearby(pool->crew);
+	WRITE_ONCE(site->idle_us, idle);
+	WRITE_ONCE(site->idle_read_at, jiffies);
+	if (idle && (!before || idle - before < (u64)ticks * jiffies_to_usecs(1) / KTPOOL_IDLE_PART))
+		return true;
+	WRITE_ONCE(site->misses, 0);
+	return false;
 }
 
 /* Is a task from this CPU better off on another, because its submitter goes on computing? */
-bool ktpool_submitter_stays(struct ktpool_site *site)
+bool ktpool_submitter_stays(struct ktpool *pool, struct ktpool_site *site)
 {
 	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt) &&
-	       !ktpool_others_are_busy(site);
+	       !ktpool_others_are_busy(pool, site);
 }
 
 /* A caller that is about to sleep may not have got that far yet. So now and then, watch it. */
@@ -120,8 +157,8 @@ void ktpool_learn_from_call(struct ktpool_worker *worker)
 
 	worker->called_at = 0;
 	if (!worker->called_here && !on_idle_cpu) {
-		WRITE_ONCE(site->misses, min(READ_ONCE(site->misses) + 1, KTPOOL_MAX_MISSES));
-		WRITE_ONCE(site->missed_at, jiffies);
+		WRITE_ONCE(site->misses, min(READ_ONCE(site->misses) + 1, KTPOOL_MISSES_BELIEVED));
+		WRITE_ONCE(site->idle_us, 0);
 	} else if (!worker->called_here) {
 		if (READ_ONCE(site->misses))
 			WRITE_ONCE(site->misses, 0);

@@ -27,8 +27,6 @@
 
 /* A helper is called for a backlog of this many far wake-ups for each worker. */
 #define KTPOOL_WAKE_UPS_WORTH	3
-/* CPUs that are looked at for one with no worker, so that the cost is the same on any machine. */
-#define KTPOOL_CPUS_PROBED	8
 /* The most runnable workers that a lane takes beside other threads. */
 #define KTPOOL_MAX_CROWD	32
 /* A lane that goes idle more often in a tick leaves its backstop to expire unused. */
@@ -156,7 +154,7 @@ static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, struct ktpool_sit
 	if (work <= (u64)KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns) *
 		    max(atomic_read(&lane->runnable), 1))
 		return false;
-	return work > TICK_NSEC || !ktpool_others_are_busy(site);
+	return work > TICK_NSEC || !ktpool_others_are_busy(lane->pool, site);
 }
 
 /*
@@ -183,7 +181,7 @@ static enum ktpool_call_flags ktpool_how_to_call(struct ktpool_lane *lane, struc
 		       KTPOOL_CALL_HERE : 0;
 	if (!for_submit)
 		return KTPOOL_CALL_HERE;
-	if (ktpool_submitter_stays(site))
+	if (ktpool_submitter_stays(lane->pool, site))
 		return KTPOOL_CALL_LESSON;
 	return KTPOOL_CALL_HERE | (lane->stamped < KTPOOL_TIMING_BURST ? KTPOOL_CALL_LESSON : 0);
 }
@@ -213,7 +211,7 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 	    atomic_read(&lane->called) >
 	    (has_near && READ_ONCE(near->duty) == KTPOOL_WORKER_CALLED))
 		return;
-	if (!has_near && !ktpool_submitter_stays(site))
+	if (!has_near && !ktpool_submitter_stays(lane->pool, site))
 		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
 	else if (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
@@ -224,8 +222,8 @@ static void ktpool_set_backstop(struct ktpool_lane *lane)
 {
 	lane->ticking = true;
 	lane->started_before = READ_ONCE(lane->started);
-	hrtimer_start_range_ns(&lane->backstop, TICK_NSEC * 3 / 4, TICK_NSEC / 4,
-			       HRTIMER_MODE_REL_HARD);
+	hrtimer_start_range_ns(&lane->backstop, ktpool_clock() + TICK_NSEC * 3 / 4, TICK_NSEC / 4,
+			       HRTIMER_MODE_ABS_HARD);
 }
 
 /* Is the caller @task itself, running in @lane? Then no other worker could start it. */
@@ -245,8 +243,10 @@ void ktpool_dispatch_arrival(struct ktpool_lane *lane, struct ktpool_task *task,
 	lockdep_assert_held(&lane->tail_lock);
 
 	lane->asked_on = smp_processor_id();
-	if (unlikely(!lane->ticking))
+	if (unlikely(!lane->ticking)) {
 		ktpool_set_backstop(lane);
+		lane->overdue = false;
+	}
 	if (lane->searching || unlikely(READ_ONCE(lane->pool->frozen)) ||
 	    (!is_new && ktpool_submits_itself(lane, task)))
 		return;
@@ -326,7 +326,7 @@ void ktpool_call_poller(struct ktpool_lane *lane)
 	WRITE_ONCE(site->tick, jiffies);
 	WRITE_ONCE(site->waits, ++waits);
 	if (waits < KTPOOL_MANY_WAITS || !is_power_of_2(waits) || ktpool_is_bound(lane) ||
-	    ktpool_others_are_busy(site) ||
+	    ktpool_others_are_busy(lane->pool, site) ||
 	    READ_ONCE(lane->task_ns) >= READ_ONCE(lane->pool->poll_ns))
 		return;
 
@@ -355,6 +355,13 @@ static void ktpool_rescue(struct ktpool_lane *lane)
 		ktpool_set_need(lane, KTPOOL_STARVED);
 }
 
+/* Is a worker on its way, with no other CPU that could do better? */
+static bool ktpool_can_wait_a_tick(struct ktpool_lane *lane)
+{
+	return atomic_read(&lane->called) &&
+	       ktpool_others_are_busy(lane->pool, this_cpu_ptr(lane->pool->crew->sites));
+}
+
 /* It also starts the watch, so that a pool of short tasks has no timer but this. */
 static enum hrtimer_restart ktpool_backstop(struct hrtimer *hrtimer)
 {
@@ -365,10 +372,12 @@ static enum hrtimer_restart ktpool_backstop(struct hrtimer *hrtimer)
 	if (lane->open)
 		ktpool_keep_watch(lane->pool);
 	if (ktpool_backlog(lane) && lane->started == lane->started_before) {
-		ktpool_rescue(lane);
+		if (lane->overdue || !ktpool_can_wait_a_tick(lane))
+			ktpool_rescue(lane);
 		if (!READ_ONCE(lane->need))
 			ktpool_set_backstop(lane);
 	}
+	lane->overdue = true;
 	ktpool_dispatch_and_unlock(lane, flags);
 	return HRTIMER_NORESTART;
 }
@@ -395,7 +404,7 @@ void ktpool_placement_init(struct ktpool_lane *lane)
 {
 	raw_spin_lock_init(&lane->idle_lock);
 	INIT_LIST_HEAD(&lane->idle);
-	hrtimer_setup(&lane->backstop, ktpool_backstop, CLOCK_MONOTONIC, HRTIMER_MODE_REL_HARD);
+	hrtimer_setup(&lane->backstop, ktpool_backstop, CLOCK_MONOTONIC, HRTIMER_MODE_ABS_HARD);
 	lane->blocked = IRQ_WORK_INIT_HARD(ktpool_worker_blocked);
 	lane->wake_ns = KTPOOL_FIRST_WAKE_NS;
 }

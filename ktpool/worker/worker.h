@@ -15,6 +15,9 @@
 #define KTPOOL_BACKOFF_MIN	((unsigned long)HZ / 100)
 #define KTPOOL_BACKOFF_MAX	((unsigned long)HZ)
 
+/* CPUs that are looked at for a spare one, so that the cost is the same on any machine. */
+#define KTPOOL_CPUS_PROBED	8
+
 enum ktpool_phase {
 	KTPOOL_WORKER_STARTING,
 	KTPOOL_WORKER_LIVE,
@@ -83,7 +86,8 @@ struct ktpool_site {
 	u16 doubt;			/* ~: log2 of the extra evidence that is asked for */
 	u8 far_calls;			/* ~: in a row, for that reason */
 	u8 misses;			/* ~: far wake-ups in a row that found no idle CPU */
-	unsigned long missed_at;	/* ~: jiffies */
+	u64 idle_us;			/* ~: of the other CPUs, since then; or 0 */
+	unsigned long idle_read_at;	/* ~: jiffies */
 	unsigned int waits;		/* ~: in ktpool's own calls, during @tick */
 	unsigned long tick;		/* ~ */
 };
@@ -193,8 +197,8 @@ static inline void ktpool_dispatch_and_unlock(struct ktpool_lane *lane, unsigned
 }
 
 /* learn.c */
-bool ktpool_others_are_busy(struct ktpool_site *site);
-bool ktpool_submitter_stays(struct ktpool_site *site);
+bool ktpool_others_are_busy(struct ktpool *pool, struct ktpool_site *site);
+bool ktpool_submitter_stays(struct ktpool *pool, struct ktpool_site *site);
 void ktpool_learn_from_call(struct ktpool_worker *worker);
 void ktpool_learn_from_run(struct ktpool_worker *worker);
 void ktpool_worker_seen_here(struct ktpool_worker *worker);
