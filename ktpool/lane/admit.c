@@ -20,6 +20,7 @@ static __always_inline struct ktpool_lane *ktpool_choose_lane(struct ktpool *poo
 	else
 		lane = ktpool_local_lane(pool);
 
+	/* Only an abandoned pool's tags change, and that refuses the task in any lane. */
 	if (likely(!tag || tag == data_race(lane->tag) || !ktpool_has_lanes(pool)))
 		return lane;
 	/* If it starts or ends anywhere after this, its state changes and the claim fails. */
@@ -188,7 +189,9 @@ static __always_inline int ktpool_admit(struct ktpool_offer *offer)
 	}
 	list_add_tail(&task->link, &lane->inbox);
 	WRITE_ONCE(lane->arrivals, lane->arrivals + 1);
-	ktpool_dispatch_arrival(lane, task, is_new);
+	/* What held for the last arrival from this CPU still does, until the inbox has doubled. */
+	if (is_power_of_2(lane->arrivals) || lane->asked_on != smp_processor_id())
+		ktpool_dispatch_arrival(lane, task, is_new);
 	return 0;
 }
 

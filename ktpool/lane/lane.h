@@ -45,6 +45,7 @@ struct ktpool_lane {
 	int node;			/* K */
 	bool fifo;			/* K: it can use the inbox */
 	bool sleepy;			/* ~: its tasks have been blocking */
+	bool crowded;			/* ~: other threads keep its workers from their CPUs */
 	u8 need;			/* P+: enum ktpool_need */
 	unsigned int task_ns;		/* ~: how long its tasks compute */
 	unsigned int wake_ns;		/* ~: how long a worker takes to wake on an idle CPU */
@@ -58,8 +59,9 @@ struct ktpool_lane {
 	u8 stamped;			/* T: tickets in this tick, up to KTPOOL_TIMING_BURST */
 	u8 countdown;			/* T: tickets until the next sample */
 	u8 rests;			/* T: workers that went idle in this tick, up to a few */
-	bool called_bound;		/* T: it has called a worker that was bound to a CPU */
+	bool called_bound;		/* T: it has called a worker that was bound elsewhere */
 	bool ticking;			/* T: the backstop is to come */
+	int asked_on;			/* T: the CPU of the latest arrival that placement saw */
 	unsigned int searching;		/* T+: workers that are KTPOOL_WORKER_SEARCHING */
 	atomic_t called;		/* A: workers that are KTPOOL_WORKER_CALLED */
 	atomic_t runnable;		/* A: workers of this lane, neither idle nor blocked */
@@ -73,6 +75,7 @@ struct ktpool_lane {
 	struct ktpool_queue queue;	/* H */
 	unsigned int parked;		/* H+ */
 	u64 accepted;			/* H: less those in the inbox */
+	bool streaming;			/* H: the inbox last held several tasks */
 	struct list_head flushes;	/* H */
 	DECLARE_HASHTABLE(runs, KTPOOL_RUN_HASH_BITS);	/* H */
 
@@ -80,6 +83,7 @@ struct ktpool_lane {
 	raw_spinlock_t idle_lock ____cacheline_aligned_in_smp;
 	struct list_head idle;		/* I: latest first */
 	bool offered;			/* PI: on a list of lanes that have idle workers */
+	atomic_t residents;		/* A: workers whose home this is */
 	struct list_head offer_link;	/* P */
 	struct list_head need_link;	/* P */
 	struct hrtimer backstop;
@@ -175,9 +179,11 @@ static inline void ktpool_lane_lock_head(struct ktpool_lane *lane)
 	if (!n)
 		return;
 	ktpool_queue_append(&lane->queue, &lane->inbox, n);
+	lane->streaming = n > 1;
 	lane->accepted += n;
 	lane->open += n;
-	WRITE_ONCE(lane->arrivals, 0);
+	/* One count rises before the other falls; pairs with ktpool_backlog(). */
+	smp_store_release(&lane->arrivals, 0);
 }
 
 static inline unsigned long ktpool_lane_lock(struct ktpool_lane *lane)
@@ -202,6 +208,7 @@ static inline void ktpool_lane_unlock(struct ktpool_lane *lane, unsigned long fl
 static inline unsigned int ktpool_backlog(struct ktpool_lane *lane)
 {
 	struct ktpool *pool = lane->pool;
+	unsigned int arrivals;
 
 	/* In an ordered pool, no task may pass one that is parked. */
 	if (unlikely(ktpool_run_state(pool) >= KTPOOL_STOP ||
@@ -209,7 +216,9 @@ static inline unsigned int ktpool_backlog(struct ktpool_lane *lane)
 		return 0;
 	if (unlikely(READ_ONCE(pool->frozen)))
 		return READ_ONCE(lane->queue.needed);
-	return READ_ONCE(lane->queue.count) + READ_ONCE(lane->arrivals);
+	/* A task that is between the two is seen; pairs with ktpool_lane_lock_head(). */
+	arrivals = smp_load_acquire(&lane->arrivals);
+	return arrivals + READ_ONCE(lane->queue.count);
 }
 
 static inline struct hlist_head *ktpool_lane_bucket(struct ktpool_lane *lane,
@@ -376,6 +385,7 @@ enum ktpool_guest_kind {
 	KTPOOL_BATCH_CALL,		/* a batch's function, called by its owner */
 	KTPOOL_DROP,
 	KTPOOL_HOOK,
+	KTPOOL_LAST_HOOK,		/* "terminated" */
 };
 
 /* A thread that runs a pool's client code outside that pool's worker loop. */
@@ -402,7 +412,7 @@ void ktpool_guest_call(struct ktpool_guest *guest, struct ktpool_lane *lane,
 struct ktpool_guest *ktpool_guest_find(bool (*match)(struct ktpool_guest *guest, void *arg),
 				       void *arg);
 struct ktpool_guest *ktpool_guest_of(struct ktpool *pool, unsigned int kinds);
-bool ktpool_bury_guests(struct ktpool *pool);
+bool ktpool_bury_guests(struct ktpool *pool, bool *was_ending);
 
 /* wait.c */
 

@@ -136,7 +136,8 @@ enum ktpool_outlook ktpool_wait_needs(struct ktpool_wait *wait, struct ktpool *p
 	if (outlook == KTPOOL_UNSTARTED && ktpool_is_ready(place))
 		ktpool_demand_worker(lane);
 	/* A shutdown that this thread is in the middle of has yet to drop it. */
-	hasten = !run && (place == KTPOOL_DROPPING || (place && ktpool_run_state(pool) == KTPOOL_STOP));
+	hasten = !run && (place == KTPOOL_DROPPING ||
+			  (place && ktpool_run_state(pool) == KTPOOL_STOP));
 	ktpool_lane_unlock(lane, flags);
 
 	if (ordered_up_to)
@@ -144,13 +145,6 @@ enum ktpool_outlook ktpool_wait_needs(struct ktpool_wait *wait, struct ktpool *p
 	if (hasten && ((frozen && wait->urgent) || ktpool_guest_of(pool, BIT(KTPOOL_DROP))))
 		ktpool_hasten_drop(pool, task);
 	return outlook;
-}
-
-static void ktpool_restart_rounds(struct ktpool_crew *crew, unsigned int rounds_stuck)
-{
-	WRITE_ONCE(crew->round, crew->round + 1);
-	crew->stuck = 0;
-	crew->rounds_stuck = rounds_stuck;
 }
 
 static void ktpool_count_waiter(struct ktpool *pool, int change)
@@ -188,9 +182,10 @@ static bool ktpool_is_deadlocked(struct ktpool_wait *wait, enum ktpool_outlook o
 	} else if (round == crew->round && victim && crew->rounds_stuck >= 2) {
 		ktpool_restart_rounds(crew, 0);
 		deadlocked = true;
-	} else if (round == crew->round && wait->round != round) {
+	} else if (round == crew->round) {
+		crew->stuck += wait->round != round;
 		wait->round = round;
-		if (++crew->stuck >= crew->live)
+		if (crew->stuck >= crew->live)
 			ktpool_restart_rounds(crew, min(crew->rounds_stuck + 1, 3U));
 	}
 	raw_spin_unlock_irq(&wait->own->lock);

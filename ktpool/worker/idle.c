@@ -2,10 +2,10 @@
 /*
  * Matching idle workers with the lanes that need one.
  *
- * A worker sleeps on the idle list of the lane that it last served, and that lane
- * calls it back, so steady traffic writes nothing that another lane reads. Beyond
- * that, the pool has two kinds of lists, for each NUMA node: of lanes that offer
- * idle workers, and of lanes that need one. Under pool->lock,
+ * A worker sleeps on the idle list of its home lane, which calls it back, so steady
+ * traffic writes nothing that another lane reads. Beyond that, the pool has two kinds
+ * of lists, for each NUMA node: of lanes that offer idle workers, and of lanes that
+ * need one. Under pool->lock,
  *
  * - a lane says that it needs a worker only after emptying every list of offers,
  * - a lane begins to offer only if no lane needs a worker, and
@@ -16,9 +16,13 @@
  * to end a run anywhere turns to it, which keeps busy lanes from starving others.
  */
 
+#include <linux/delay.h>
 #include <linux/topology.h>
 
 #include "worker/poll.h"
+
+/* How often, within a poll's length, a worker looks whether a stream of submits goes on. */
+#define KTPOOL_STREAM_LOOKS 10
 
 /* All changes of duty, which keep worker->lane's counts. Searching needs that lane's tail. */
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
@@ -35,10 +39,36 @@ void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
 	if (old == KTPOOL_WORKER_SEARCHING || duty == KTPOOL_WORKER_SEARCHING) {
 		lockdep_assert_held(&lane->tail_lock);
 		ktpool_assert(lane->searching || old != KTPOOL_WORKER_SEARCHING);
-		WRITE_ONCE(lane->searching, lane->searching + (old == KTPOOL_WORKER_SEARCHING ? -1 : 1));
+		WRITE_ONCE(lane->searching,
+			   lane->searching + (old == KTPOOL_WORKER_SEARCHING ? -1 : 1));
 	}
 	/* Publishes what a caller has set; pairs with ktpool_sleep(). */
 	smp_store_release(&worker->duty, duty);
+}
+
+/* @lane is NULL for a worker that exits. */
+void ktpool_set_home(struct ktpool_worker *worker, struct ktpool_lane *lane)
+{
+	if (worker->home)
+		atomic_dec(&worker->home->residents);
+	if (lane)
+		atomic_inc(&lane->residents);
+	worker->home = lane;
+}
+
+/*
+ * Send an idle worker to @lane. It goes back home afterwards, where its stack is still
+ * in the cache, unless @lane has no worker of its own or binds it to another CPU.
+ */
+void ktpool_lend(struct ktpool_worker *worker, struct ktpool_lane *lane)
+{
+	struct ktpool_lane *home = worker->home;
+
+	if (unlikely(home != lane) &&
+	    (!home || !atomic_read(&lane->residents) || home->cpu != lane->cpu))
+		ktpool_set_home(worker, lane);
+	WRITE_ONCE(worker->lane, lane);
+	WRITE_ONCE(worker->caller_cpu, smp_processor_id());
 }
 
 /* Of the lists at @offset in each node, the nearest to @from that is not empty; or NULL. */
@@ -106,19 +136,15 @@ void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need)
 }
 
 /* The worker that went idle last on @lane, or NULL. */
-static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane, bool elsewhere)
+static struct ktpool_worker *ktpool_pop_idle(struct ktpool_lane *lane)
 {
 	struct ktpool_worker *worker;
 
 	lockdep_assert_held(&lane->idle_lock);
 
 	worker = list_first_entry_or_null(&lane->idle, struct ktpool_worker, idle);
-	if (!worker)
-		return NULL;
-	/* The scheduler can leave a thread on its run queue as it sleeps, and then wakes it there. */
-	if (elsewhere && READ_ONCE(worker->run.thread->on_rq) && !list_is_singular(&lane->idle))
-		worker = list_next_entry(worker, idle);
-	list_del_init(&worker->idle);
+	if (worker)
+		list_del_init(&worker->idle);
 	return worker;
 }
 
@@ -128,10 +154,10 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 	struct list_head *offers;
 
 	while (!worker && (offers = ktpool_nearest_list(lane->pool->crew, offering, lane->node))) {
-		struct ktpool_lane *other = list_first_entry(offers, struct ktpool_lane, offer_link);
+		struct ktpool_lane *other = list_first_entry(offers, typeof(*other), offer_link);
 
 		raw_spin_lock(&other->idle_lock);
-		worker = ktpool_pop_idle(other, false);
+		worker = ktpool_pop_idle(other);
 		if (list_empty(&other->idle)) {
 			other->offered = false;
 			list_del(&other->offer_link);
@@ -142,12 +168,12 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 }
 
 /* Take an idle worker for a lane whose tail is locked. With @or_wait, have the next one sent. */
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool elsewhere, bool or_wait)
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait)
 {
 	struct ktpool_worker *worker;
 
 	raw_spin_lock(&lane->idle_lock);
-	worker = ktpool_pop_idle(lane, elsewhere);
+	worker = ktpool_pop_idle(lane);
 	raw_spin_unlock(&lane->idle_lock);
 	if (worker)
 		return worker;
@@ -175,8 +201,7 @@ static struct ktpool_lane *ktpool_neediest(struct ktpool_crew *crew)
 /* The calling worker, which is idle but on no list, sends itself to @lane. */
 static void ktpool_turn_to(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
-	WRITE_ONCE(worker->lane, lane);
-	WRITE_ONCE(worker->caller_cpu, smp_processor_id());
+	ktpool_lend(worker, lane);
 	ktpool_set_duty(worker, KTPOOL_WORKER_CALLED);
 	if (lane->need)
 		__ktpool_set_need(lane, KTPOOL_CONTENT);
@@ -212,7 +237,7 @@ void ktpool_worker_join(struct ktpool_worker *worker)
 	raw_spin_unlock_irq(&pool->lock);
 }
 
-/* Go onto the idle list of @lane, or else to a lane that needs a worker. */
+/* Go onto the idle list of @lane, its home, or else to a lane that needs a worker. */
 static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
 	struct list_head *offers = &worker->pool->crew->nodes[lane->node].offering;
@@ -228,8 +253,8 @@ static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		return;
 
 	raw_spin_lock(&worker->pool->lock);
-	if (lane->need)
-		__ktpool_set_need(lane, KTPOOL_CONTENT);
+	if (worker->lane->need)
+		__ktpool_set_need(worker->lane, KTPOOL_CONTENT);
 	needy = ktpool_neediest(worker->pool->crew);
 	if (needy) {
 		ktpool_turn_to(worker, needy);
@@ -237,8 +262,10 @@ static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		/* Workers that are bound to a CPU are lent last, since they have to be unbound. */
 		raw_spin_lock(&lane->idle_lock);
 		list_add(&worker->idle, &lane->idle);
+		if (!lane->offered)
+			list_add(&lane->offer_link,
+				 lane->cpu == KTPOOL_ANY_CPU ? offers : offers->prev);
 		lane->offered = true;
-		list_add(&lane->offer_link, lane->cpu == KTPOOL_ANY_CPU ? offers : offers->prev);
 		raw_spin_unlock(&lane->idle_lock);
 	}
 	raw_spin_unlock(&worker->pool->lock);
@@ -249,7 +276,7 @@ void ktpool_wake(struct ktpool_worker *worker, int wake_flags)
 {
 	struct wait_queue_entry entry = { .private = worker->run.thread };
 
-	default_wake_function(&entry, TASK_NOLOAD, wake_flags, NULL);
+	default_wake_function(&entry, TASK_NOLOAD | TASK_PARKED, wake_flags, NULL);
 }
 
 /* The timer is left running while the worker is busy, which spares each sleep its arming. */
@@ -293,12 +320,21 @@ static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane
 /* Sleep on the idle list of @lane until called. False if it retired. */
 static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
+	bool leaves = ktpool_submitter_stays(raw_cpu_ptr(worker->pool->crew->sites));
 	unsigned long since = jiffies;
 
 	for (;;) {
 		long left;
 
-		set_current_state(TASK_IDLE);
+		/*
+		 * The scheduler may keep a thread that sleeps on its run queue, and then wakes it
+		 * there. Not so one that is parked, which suits a worker that is to wake elsewhere.
+		 */
+		if (leaves)
+			set_special_state(TASK_PARKED);
+		else
+			set_current_state(TASK_IDLE);
+		leaves = false;
 		/* Pairs with ktpool_set_duty(). */
 		if (smp_load_acquire(&worker->duty) != KTPOOL_WORKER_IDLE)
 			break;
@@ -324,26 +360,48 @@ static bool ktpool_sees_work(void *arg)
 	return ktpool_backlog(lane) || READ_ONCE(lane->pool->crew->nr_needing);
 }
 
+/* A worker that took each task of a stream as it came would fight the submitter for the tail. */
+static void ktpool_let_stream_gather(struct ktpool_lane *lane, unsigned int poll_ns)
+{
+	unsigned int seen = 0;
+
+	for (int looks = 0; looks < KTPOOL_STREAM_LOOKS && !need_resched(); looks++) {
+		unsigned int arrivals = READ_ONCE(lane->arrivals);
+
+		if (arrivals <= seen)
+			break;
+		seen = arrivals;
+		ndelay(poll_ns / KTPOOL_STREAM_LOOKS);
+	}
+}
+
 /* The worker's lane has no backlog. Returns true to have worker->lane looked at, false to exit. */
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	__releases(&worker->lane->tail_lock) __releases(&worker->lane->head_lock)
 {
 	unsigned int poll_ns = READ_ONCE(worker->pool->poll_ns);
-	struct ktpool_lane *lane = worker->lane;
+	struct ktpool_lane *lane = worker->lane, *home = worker->home;
+	bool others_search = lane->searching > (worker->duty == KTPOOL_WORKER_SEARCHING);
 
 	/* On its submitter's CPU, polling would only keep that from running. */
 	if (!worker->polled && poll_ns && worker->caller_cpu != smp_processor_id() &&
-	    lane->searching == (worker->duty == KTPOOL_WORKER_SEARCHING)) {
+	    !others_search) {
+		bool streaming = lane->streaming;
+
 		ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
 		ktpool_dispatch_and_unlock(lane, flags);
-		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work, lane) ||
-				 READ_ONCE(worker->pool->crew->nr_needing);
+		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work,
+					      lane) || READ_ONCE(worker->pool->crew->nr_needing);
+		if (streaming && !worker->polled)
+			ktpool_let_stream_gather(lane, poll_ns);
 		return true;
 	}
 
 	ktpool_spare_backstop(lane);
+	if (READ_ONCE(lane->crowded))
+		WRITE_ONCE(lane->crowded, false);
 	ktpool_set_duty(worker, KTPOOL_WORKER_IDLE);
-	ktpool_rest(worker, lane);
+	ktpool_rest(worker, home);
 	ktpool_lane_unlock(lane, flags);
-	return ktpool_sleep(worker, lane);
+	return ktpool_sleep(worker, home);
 }

@@ -4,6 +4,7 @@
  * far wake-up costs, and whether submitters keep their CPU. All of it is hints.
  */
 
+#include <linux/kthread.h>
 #include <linux/sched/stat.h>
 
 #include "worker/worker.h"
@@ -13,9 +14,16 @@
 /* ...and no sample counts as more than this many times it, since any can meet an interrupt. */
 #define KTPOOL_OUTLIER		4
 
-/* Submitters in a row that must have kept the CPU. Each mistake doubles that, so often. */
-#define KTPOOL_STAYS_NEEDED	2U
-#define KTPOOL_MAX_DOUBT	7
+/* Far wake-ups' worth of time that must seem lost before one is tried. A mistake doubles it. */
+#define KTPOOL_STAYS_NEEDED	8U
+#define KTPOOL_MAX_DOUBT	5
+
+/* A submitter that keeps its CPU for this many far wake-ups gains by one. */
+#define KTPOOL_STAY_WAKE_UPS	3
+#define KTPOOL_WATCH_ONE_IN	32
+
+/* A machine that stays busy is tried again every 64 ticks. */
+#define KTPOOL_MAX_MISSES	8
 
 /* Submitters read the estimates, so leave one alone while it is about right. */
 static void ktpool_estimate(unsigned int *estimate, u64 sample)
@@ -46,26 +54,52 @@ void ktpool_learn_from_run(struct ktpool_worker *worker)
 		WRITE_ONCE(lane->sleepy, false);
 }
 
+/* Have far wake-ups lately found no idle CPU? That is believed for twice as long each time. */
+bool ktpool_others_are_busy(struct ktpool_site *site)
+{
+	return jiffies - READ_ONCE(site->missed_at) < BIT(READ_ONCE(site->misses)) / 4;
+}
+
 /* Is a task from this CPU better off on another, because its submitter goes on computing? */
 bool ktpool_submitter_stays(struct ktpool_site *site)
 {
-	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt);
+	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt) &&
+	       !ktpool_others_are_busy(site);
+}
+
+/* A caller that is about to sleep may not have got that far yet. So now and then, watch it. */
+static bool ktpool_caller_runs_on(struct ktpool_worker *worker, struct ktpool_site *site,
+				  u64 waited)
+{
+	u64 enough = KTPOOL_STAY_WAKE_UPS * (u64)READ_ONCE(worker->lane->wake_ns);
+	u8 far_calls = worker->called_here ? 0 : READ_ONCE(site->far_calls) + 1;
+	u64 end = ktpool_clock() + ktpool_elapsed(waited, enough);
+
+	if (far_calls != READ_ONCE(site->far_calls))
+		WRITE_ONCE(site->far_calls, far_calls);
+	if (far_calls % KTPOOL_WATCH_ONE_IN == 1)
+		while (task_is_running(worker->caller) && ktpool_clock() < end)
+			cpu_relax();
+	return task_is_running(worker->caller);
 }
 
 /*
  * On its caller's CPU a worker has only a suspicion: it had to wait, or it took the
  * CPU from a caller that may have been about to sleep. From an idle CPU, it sees.
  */
-static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u64 waited)
+static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site *site, u64 waited)
 {
-	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, worker->caller_cpu);
 	unsigned int stays = READ_ONCE(site->stays), doubt = READ_ONCE(site->doubt);
-	bool running = task_is_running(worker->caller);
+	bool running = ktpool_caller_runs_on(worker, site, waited);
+	struct ktpool_lane *lane = worker->lane;
 
 	if (worker->called_here) {
-		running |= waited > 2 * (u64)READ_ONCE(worker->lane->wake_ns);
-		stays = running ? min(stays + 1, KTPOOL_STAYS_NEEDED << KTPOOL_MAX_DOUBT) : 0;
-	} else if (on_idle_cpu && running) {
+		/* What another CPU might have saved, in far wake-ups. */
+		u64 lost = div_u64(running ? waited + READ_ONCE(lane->task_ns) : waited,
+				   READ_ONCE(lane->wake_ns) ?: 1);
+
+		stays = lost < KTPOOL_STAY_WAKE_UPS ? 0 : min_t(u64, stays + lost, U16_MAX);
+	} else if (running) {
 		doubt -= !!doubt;
 	} else {
 		stays = 0;
@@ -80,18 +114,26 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, bool on_idle_cpu, u
 /* The worker has woken from a call that was timed. */
 void ktpool_learn_from_call(struct ktpool_worker *worker)
 {
+	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, worker->caller_cpu);
 	bool on_idle_cpu = raw_smp_processor_id() != worker->caller_cpu && single_task_running();
 	u64 waited = ktpool_elapsed(worker->called_at, ktpool_clock());
 
 	worker->called_at = 0;
-	/* An estimate so high that it stopped all far wake-ups could never be corrected. */
-	if (on_idle_cpu && !worker->called_here)
+	if (!worker->called_here && !on_idle_cpu) {
+		WRITE_ONCE(site->misses, min(READ_ONCE(site->misses) + 1, KTPOOL_MAX_MISSES));
+		WRITE_ONCE(site->missed_at, jiffies);
+	} else if (!worker->called_here) {
+		if (READ_ONCE(site->misses))
+			WRITE_ONCE(site->misses, 0);
+		/* An estimate so high that it stopped all far wake-ups could never be corrected. */
 		ktpool_estimate(&worker->lane->wake_ns, min_t(u64, waited, TICK_NSEC / 16));
-	if (worker->caller) {
-		ktpool_learn_habit(worker, on_idle_cpu, waited);
-		put_task_struct(worker->caller);
-		worker->caller = NULL;
 	}
+	if (!worker->caller)
+		return;
+	if (worker->called_here || on_idle_cpu)
+		ktpool_learn_habit(worker, site, waited);
+	put_task_struct(worker->caller);
+	worker->caller = NULL;
 }
 
 /* The calling worker is the one that this CPU has now. */
@@ -110,6 +152,7 @@ void ktpool_worker_seen_here(struct ktpool_worker *worker)
 static u64 ktpool_run_delay(struct task_struct *thread)
 {
 #ifdef CONFIG_SCHED_INFO
+	/* The scheduler adds to it meanwhile. */
 	return data_race(thread->sched_info.run_delay);
 #else
 	return 0;
@@ -120,6 +163,7 @@ void ktpool_add_usage(struct ktpool_usage *usage, struct ktpool_worker *worker)
 {
 	struct task_struct *thread = worker->run.thread;
 
+	/* The scheduler adds to it meanwhile. */
 	usage->cpu += data_race(thread->se.sum_exec_runtime);
 	usage->runnable += ktpool_run_delay(thread);
 	usage->blocked += READ_ONCE(worker->blocked_ns);
@@ -140,6 +184,8 @@ static void ktpool_sched_out(struct preempt_notifier *notifier, struct task_stru
 		worker->left_cpu_at = ktpool_clock();
 	if (task_is_running(current)) {
 		WRITE_ONCE(worker->presence, KTPOOL_PREEMPTED);
+		worker->preempted_at = jiffies;
+		worker->yielded_to_peer = kthread_func(next) == kthread_func(current);
 		return;
 	}
 
@@ -166,6 +212,8 @@ static void ktpool_sched_in(struct preempt_notifier *notifier, int cpu)
 		return;
 	WRITE_ONCE(worker->presence, KTPOOL_ON_CPU);
 	if (presence == KTPOOL_PREEMPTED) {
+		if (ktpool_ticked_since(worker->preempted_at) && !worker->yielded_to_peer)
+			WRITE_ONCE(worker->lane->crowded, true);
 		ktpool_worker_seen_here(worker);
 		return;
 	}

@@ -26,9 +26,11 @@
 #include "worker/worker.h"
 
 /* A helper is called for a backlog of this many far wake-ups for each worker. */
-#define KTPOOL_WAKE_UPS_WORTH	2
+#define KTPOOL_WAKE_UPS_WORTH	3
 /* CPUs that are looked at for one with no worker, so that the cost is the same on any machine. */
 #define KTPOOL_CPUS_PROBED	8
+/* The most runnable workers that a lane takes beside other threads. */
+#define KTPOOL_MAX_CROWD	32
 /* A lane that goes idle more often in a tick leaves its backstop to expire unused. */
 #define KTPOOL_FEW_RESTS	4
 /* Waits in one tick that make a poller worth calling. */
@@ -38,7 +40,7 @@
 
 enum ktpool_call_flags {
 	KTPOOL_CALL_HERE	= BIT(0),	/* wake it on this CPU */
-	KTPOOL_CALL_HELPER	= BIT(1),	/* it comes beside the one that this CPU relies on */
+	KTPOOL_CALL_HELPER	= BIT(1),	/* beside the one that this CPU relies on */
 	KTPOOL_CALL_LESSON	= BIT(2),	/* see whether the calling thread keeps its CPU */
 	KTPOOL_CALL_IF_IDLE	= BIT(3),	/* do without, if no worker is idle */
 	KTPOOL_CALL_OVERDUE	= BIT(4),	/* those on their way may be stuck */
@@ -64,26 +66,24 @@ static struct ktpool_site *ktpool_site(struct ktpool *pool, int cpu)
 static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 {
 	bool is_short = !(flags & KTPOOL_CALL_IF_IDLE) && ktpool_is_short(lane);
-	int cpu = ktpool_site_cpu(lane), here = smp_processor_id();
+	int cpu = ktpool_site_cpu(lane);
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *worker;
 
-	worker = ktpool_find_idle(lane, !(flags & KTPOOL_CALL_HERE),
-				  is_short || flags & KTPOOL_CALL_OVERDUE);
+	worker = ktpool_find_idle(lane, is_short || flags & KTPOOL_CALL_OVERDUE);
 	if (!worker) {
 		if (is_short)
 			ktpool_grow(lane->pool, false);
 		return;
 	}
 	if (unlikely(READ_ONCE(worker->bound_cpu) != lane->cpu)) {
-		lane->called_bound |= !ktpool_is_bound(lane);
+		lane->called_bound |= READ_ONCE(worker->bound_cpu) != KTPOOL_ANY_CPU;
 		/* Or lanes would hand one worker to and fro, and each time bind it anew. */
-		if (worker->lane != lane && worker->lane->cpu != lane->cpu)
+		if (worker->home->cpu != lane->cpu)
 			ktpool_add_spare_worker(lane->pool);
 	}
 
-	WRITE_ONCE(worker->lane, lane);
-	WRITE_ONCE(worker->caller_cpu, here);
+	ktpool_lend(worker, lane);
 	WRITE_ONCE(worker->cpu, flags & KTPOOL_CALL_HELPER ? -1 : cpu);
 	worker->caller = flags & KTPOOL_CALL_LESSON ? get_task_struct(current) : NULL;
 	worker->called_at = flags & (KTPOOL_CALL_LESSON | KTPOOL_CALL_HELPER) ? ktpool_clock() : 0;
@@ -137,8 +137,9 @@ static bool ktpool_has_spare_cpu(struct ktpool_lane *lane, int cpu)
 	if (runnable >= READ_ONCE(crew->nr_cpus))
 		return false;
 	for_each_cpu_wrap(other, crew->online_cpus, (cpu + runnable) % nr_cpu_ids) {
-		if (other != cpu &&
-		    !ktpool_is_runnable_on(READ_ONCE(ktpool_site(lane->pool, other)->near[0]), other))
+		struct ktpool_site *site = ktpool_site(lane->pool, other);
+
+		if (other != cpu && !ktpool_is_runnable_on(READ_ONCE(site->near[0]), other))
 			return true;
 		if (++probes == KTPOOL_CPUS_PROBED)
 			break;
@@ -146,11 +147,26 @@ static bool ktpool_has_spare_cpu(struct ktpool_lane *lane, int cpu)
 	return false;
 }
 
-static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, unsigned int backlog)
+/* On a busy CPU, a helper may have to wait for about a tick. */
+static bool ktpool_is_worth_a_helper(struct ktpool_lane *lane, struct ktpool_site *site,
+				     unsigned int backlog)
 {
-	return (u64)backlog * READ_ONCE(lane->task_ns) >
-	       (u64)KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns) *
-	       max(atomic_read(&lane->runnable), 1);
+	u64 work = (u64)backlog * READ_ONCE(lane->task_ns);
+
+	if (work <= (u64)KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns) *
+		    max(atomic_read(&lane->runnable), 1))
+		return false;
+	return work > TICK_NSEC || !ktpool_others_are_busy(site);
+}
+
+/*
+ * Do other threads take the CPUs from long tasks? The scheduler shares by thread, so
+ * then one worker for each CPU gets only a part of what a thread for each task would.
+ */
+static bool ktpool_is_crowded_out(struct ktpool_lane *lane)
+{
+	return READ_ONCE(lane->crowded) && atomic_read(&lane->runnable) < KTPOOL_MAX_CROWD &&
+	       READ_ONCE(lane->task_ns) > KTPOOL_WAKE_UPS_WORTH * READ_ONCE(lane->wake_ns);
 }
 
 /* Rule 2: how to call the worker that this CPU is to rely on. */
@@ -163,12 +179,13 @@ static enum ktpool_call_flags ktpool_how_to_call(struct ktpool_lane *lane, struc
 		return 0;
 	/* An interrupt has no habits, but a long task should not displace what it interrupted. */
 	if (!in_task())
-		return is_idle_task(current) || !ktpool_is_worth_a_helper(lane, 1) ?
+		return is_idle_task(current) || !ktpool_is_worth_a_helper(lane, site, 1) ?
 		       KTPOOL_CALL_HERE : 0;
 	if (!for_submit)
 		return KTPOOL_CALL_HERE;
-	return (ktpool_submitter_stays(site) ? 0 : KTPOOL_CALL_HERE) |
-	       (lane->stamped < KTPOOL_TIMING_BURST ? KTPOOL_CALL_LESSON : 0);
+	if (ktpool_submitter_stays(site))
+		return KTPOOL_CALL_LESSON;
+	return KTPOOL_CALL_HERE | (lane->stamped < KTPOOL_TIMING_BURST ? KTPOOL_CALL_LESSON : 0);
 }
 
 /* Rules 2 and 3. A submit knows only of the @backlog in the inbox; a worker has seen the rest. */
@@ -178,25 +195,27 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 	int cpu = ktpool_site_cpu(lane);
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *near = READ_ONCE(site->near[ktpool_is_bound(lane)]);
-	unsigned int called_here = 0;
+	bool has_near;
 
 	if (unlikely(ktpool_is_realtime(lane->pool))) {
 		if (!atomic_read(&lane->called))
 			ktpool_call(lane, 0);
 		return;
 	}
-	if (ktpool_is_reliable(near, lane, cpu)) {
-		called_here = READ_ONCE(near->duty) == KTPOOL_WORKER_CALLED;
-	} else if (!ktpool_is_reliable(READ_ONCE(site->helper), lane, cpu)) {
+	has_near = ktpool_is_reliable(near, lane, cpu);
+	if (!has_near && !ktpool_is_reliable(READ_ONCE(site->helper), lane, cpu)) {
 		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
 		return;
 	}
 
-	/* The first task is the reliable worker's. A flood asks again as its backlog doubles. */
-	if (for_submit && (!is_power_of_2(backlog) || !--backlog))
+	/* A new task is the reliable worker's, and one helper at a time is on its way. */
+	if (!ktpool_is_worth_a_helper(lane, site, backlog - for_submit) || ktpool_is_bound(lane) ||
+	    atomic_read(&lane->called) >
+	    (has_near && READ_ONCE(near->duty) == KTPOOL_WORKER_CALLED))
 		return;
-	if (ktpool_is_worth_a_helper(lane, backlog) && !ktpool_is_bound(lane) &&
-	    atomic_read(&lane->called) <= called_here && ktpool_has_spare_cpu(lane, cpu))
+	if (!has_near && !ktpool_submitter_stays(site))
+		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
+	else if (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
 }
 
@@ -225,12 +244,16 @@ void ktpool_dispatch_arrival(struct ktpool_lane *lane, struct ktpool_task *task,
 {
 	lockdep_assert_held(&lane->tail_lock);
 
+	lane->asked_on = smp_processor_id();
 	if (unlikely(!lane->ticking))
 		ktpool_set_backstop(lane);
-	if (lane->searching || READ_ONCE(lane->need) || unlikely(READ_ONCE(lane->pool->frozen)) ||
+	if (lane->searching || unlikely(READ_ONCE(lane->pool->frozen)) ||
 	    (!is_new && ktpool_submits_itself(lane, task)))
 		return;
-	ktpool_apply_rule(lane, lane->arrivals, true);
+	if (READ_ONCE(lane->need))
+		ktpool_grow(lane->pool, false);
+	else
+		ktpool_apply_rule(lane, lane->arrivals, true);
 }
 
 /* Apply the rule after any other change, under both locks. */
@@ -295,12 +318,15 @@ void ktpool_call_for_all(struct ktpool_lane *lane)
 void ktpool_call_poller(struct ktpool_lane *lane)
 {
 	struct ktpool_site *site = raw_cpu_ptr(lane->pool->crew->sites);
-	unsigned int waits = ktpool_ticked_since(READ_ONCE(site->tick)) ? 0 : READ_ONCE(site->waits);
+	unsigned int waits = READ_ONCE(site->waits);
 	unsigned long flags;
 
+	if (ktpool_ticked_since(READ_ONCE(site->tick)))
+		waits = 0;
 	WRITE_ONCE(site->tick, jiffies);
 	WRITE_ONCE(site->waits, ++waits);
 	if (waits < KTPOOL_MANY_WAITS || !is_power_of_2(waits) || ktpool_is_bound(lane) ||
+	    ktpool_others_are_busy(site) ||
 	    READ_ONCE(lane->task_ns) >= READ_ONCE(lane->pool->poll_ns))
 		return;
 

@@ -39,6 +39,8 @@ static bool ktpool_count_locked(struct ktpool *pool, int unborn, int live, int s
 	atomic_add(size, &pool->ctl);
 	WRITE_ONCE(crew->largest, max(crew->largest, ktpool_size(pool)));
 	ktpool_assert(crew->unborn + crew->live <= ktpool_size(pool));
+	if (live)
+		ktpool_restart_rounds(crew, 0);
 	if (unborn > 0)
 		ktpool_defer_locked(&pool->manager, 0);
 	return true;
@@ -129,9 +131,10 @@ void ktpool_add_spare_worker(struct ktpool *pool)
 /* After a change of settings. */
 void ktpool_grow_for_backlog(struct ktpool *pool)
 {
-	unsigned int size = max(min(ktpool_load(pool), ktpool_core_size(pool)),
-				ktpool_run_state(pool) == KTPOOL_RUNNING ? ktpool_reserve(pool) : 0);
+	unsigned int size = min(ktpool_load(pool), ktpool_core_size(pool));
 
+	if (ktpool_run_state(pool) == KTPOOL_RUNNING)
+		size = max(size, ktpool_reserve(pool));
 	while (ktpool_add_worker(pool, size))
 		cond_resched();
 	ktpool_dispatch_all(pool);
@@ -158,6 +161,9 @@ bool ktpool_can_grow(struct ktpool *pool, bool patient)
 	unsigned long backoff = READ_ONCE(pool->crew->backoff);
 	bool must_end = pool->flags & KTPOOL_MEM_RECLAIM || READ_ONCE(pool->destroying);
 
+	/* Once the retries have stopped, the failures say nothing of the next attempt. */
+	if (time_after(jiffies, READ_ONCE(pool->crew->retry_at) + KTPOOL_BACKOFF_MAX))
+		backoff = 0;
 	if (patient ? must_end && backoff == KTPOOL_BACKOFF_MAX : backoff)
 		return false;
 	return READ_ONCE(pool->crew->live) < ktpool_max_size(pool);
@@ -221,10 +227,11 @@ bool ktpool_retire_surplus(struct ktpool *pool)
 {
 	bool retires;
 
-	if (likely(ktpool_size(pool) <= ktpool_max_size(pool)) || READ_ONCE(pool->frozen))
+	if (likely(ktpool_size(pool) <= ktpool_max_size(pool)))
 		return false;
 	raw_spin_lock(&pool->lock);
-	retires = pool->crew->live > ktpool_max_size(pool) && ktpool_count_locked(pool, 0, -1, -1);
+	retires = pool->crew->live > ktpool_max_size(pool) && !READ_ONCE(pool->frozen) &&
+		  ktpool_count_locked(pool, 0, -1, -1);
 	raw_spin_unlock(&pool->lock);
 	return retires;
 }
@@ -245,7 +252,8 @@ static unsigned int ktpool_size_worth_threads(struct ktpool *pool)
 	case KTPOOL_RUNNING:
 		/* Only a backlog is worth retrying for ever: an idle pool takes no wake-ups. */
 		if (crew->backoff == KTPOOL_BACKOFF_MAX && time_before(jiffies, crew->retry_at))
-			return clamp(ktpool_load(pool), ktpool_reserve(pool), ktpool_max_size(pool));
+			return clamp(ktpool_load(pool), ktpool_reserve(pool),
+				     ktpool_max_size(pool));
 		return ktpool_max_size(pool);
 	case KTPOOL_SHUTDOWN:
 		return min(ktpool_load(pool), ktpool_max_size(pool));
