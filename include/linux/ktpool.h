@@ -135,8 +135,8 @@ enum ktpool_order {
  *	nor one that a frozen pool's thaw would have to wait for.
  * @KTPOOL_DISCARD: return 0 and give the task ``drop(-EAGAIN)``
  * @KTPOOL_DISCARD_OLDEST: give the oldest queued task ``drop(-EAGAIN)`` and
- *	queue the new one. Timers and stages are never evicted. A priority pool
- *	looks at the 64 lowest priorities that are waiting.
+ *	queue the new one. Timers, stages and the calls of a batch are never
+ *	evicted. A priority pool looks at the 64 lowest priorities that are waiting.
  * @KTPOOL_CUSTOM: return what &ktpool_ops.rejected does
  *
  * A policy that cannot act returns -EAGAIN. None drops a task that has no drop

@@ -127,7 +127,7 @@ struct ktpool_future *ktpool_try_submit(struct ktpool *pool, long (*fn)(void *ar
 	future->proxy.function = shown;
 	task = ktpool_future_task(future);
 	return ktpool_future_submitted(future, force ? ktpool_force_execute(pool, task) :
-				       ktpool_try_execute(pool, task, KTPOOL_ANY_CPU));
+				       ktpool_try_execute_to_stay(pool, task));
 }
 
 /* End a future with @reason if its task is still waiting in the pool. */

@@ -317,6 +317,24 @@ int ktpool_try_execute(struct ktpool *pool, struct ktpool_task *task, int cpu)
 	return ktpool_offer(pool, &offer, ktpool_admit_locked);
 }
 
+static int ktpool_admit_to_stay(struct ktpool_offer *offer)
+{
+	int place = ktpool_admission_steps(offer->lane);
+
+	if (place == KTPOOL_QUEUED &&
+	    offer->lane->pool->allowed_policies & BIT(KTPOOL_DISCARD_OLDEST))
+		place = KTPOOL_DUE;
+	return place < 0 ? place : ktpool_enqueue(offer, place);
+}
+
+/* The same for a task that is not to be evicted. */
+int ktpool_try_execute_to_stay(struct ktpool *pool, struct ktpool_task *task)
+{
+	struct ktpool_offer offer = { .task = task, .cpu = KTPOOL_ANY_CPU };
+
+	return ktpool_offer(pool, &offer, ktpool_admit_to_stay);
+}
+
 static int ktpool_admit_regardless(struct ktpool_offer *offer)
 {
 	if (ktpool_refuse_late(offer->lane))

@@ -348,6 +348,7 @@ bool ktpool_accept(struct ktpool_offer *offer, u64 bits);
 int ktpool_enqueue(struct ktpool_offer *offer, enum ktpool_place place);
 int ktpool_admit_locked(struct ktpool_offer *offer);
 int ktpool_try_execute(struct ktpool *pool, struct ktpool_task *task, int cpu);
+int ktpool_try_execute_to_stay(struct ktpool *pool, struct ktpool_task *task);
 int ktpool_force_execute(struct ktpool *pool, struct ktpool_task *task);
 
 /* policy.c */

@@ -139,6 +139,9 @@ static bool ktpool_move_timer(struct ktpool *pool, int cpu, struct ktpool_timer 
 	if (place == KTPOOL_REPEATING) {
 		timer->deadline = ktpool_deadline(ktime_get(), delay);
 		timer->moved = true;
+	} else if (pending && delay.ns <= 0 && place != KTPOOL_ARMED) {
+		/* It is due already, and keeps its turn and whoever waits for it. */
+		timer->deadline = ktime_get();
 	} else if (pending) {
 		ticket = ktpool_withdraw(lane, task);
 		ktpool_arm_after(lane, timer, delay);

@@ -254,6 +254,11 @@ void ktpool_dispatch_arrival(struct ktpool_lane *lane, struct ktpool_task *task,
 		ktpool_grow(lane->pool, false);
 	else
 		ktpool_apply_rule(lane, lane->arrivals, true);
+	/* A lane that has no worker at all, and none to come, need not first stand still. */
+	if (unlikely(READ_ONCE(lane->need) == KTPOOL_SHORT) && lane->arrivals == 1 &&
+	    !atomic_read(&lane->runnable) && !READ_ONCE(lane->queue.count) &&
+	    !ktpool_is_growing(lane->pool))
+		ktpool_set_need(lane, KTPOOL_STARVED);
 }
 
 /* Apply the rule after any other change, under both locks. */

@@ -59,5 +59,6 @@ check "poll_memory unloads in the middle of its series" rmmod poll_memory
 expect 'ktpool: .*period'
 check "poll_memory refuses a period of 0" refuses poll_memory period_ms=0
 
-check_eq "the samples leave no pool" system "$(ls /sys/kernel/ktpool)"
+check_eq "the samples leave no pool" "system system_freezable system_highpri" \
+	"$(cd /sys/kernel/ktpool && echo *)"
 check "ktpool unloads" rmmod ktpool

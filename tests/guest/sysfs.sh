@@ -65,9 +65,9 @@ test_new_pool() {
 		rejected=0 limited_by=none
 	check_eq "settings lists every setting" "$(printf '%s\n' "$@" policy=abort | sort)" \
 		"$(sort $SYS/io/settings)"
-	check_eq "root may write the 14 tunables, and anyone may read all 24 files" "10 444 14 644" \
-		"$(stat -c %a $SYS/io/* | sort | uniq -c | xargs)"
-	reads system owner=ktpool eager=1 queue_capacity=unbounded max_size=512
+	check_eq "root may write the 14 tunables, and anyone may read all but reset_latency" \
+		"1 200 10 444 14 644" "$(stat -c %a $SYS/io/* | sort | uniq -c | xargs)"
+	reads system owner=ktpool eager=1 queue_capacity=unbounded max_size=4096 order=local
 }
 
 test_names_and_orders() {
