@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0
 /* Running a set of functions and waiting for them, as futures that the caller never sees. */
 
+#include <linux/sched/signal.h>
+#include <linux/sched/task.h>
 #include <linux/slab.h>
 
 #include "future/future.h"
+#include "worker/worker.h"
 
 /* How soon ktpool_invoke_any() notices a winner while it waits for room. */
 #define KTPOOL_ROOM_RECHECK_NS (10 * NSEC_PER_MSEC)
@@ -23,6 +26,9 @@ struct ktpool_batch {
 	bool any_called_here;
 	int winner;			/* set once, by cmpxchg, from -1 */
 	unsigned int started;		/* members that are set up; only the owner writes */
+	spinlock_t lock;		/* guards @caller */
+	struct task_struct *caller;	/* the owner, while it makes a call itself as a worker */
+	struct timer_list timeout;	/* of that call */
 	struct ktpool_future **futures;	/* of each member; NULL if it was never submitted */
 	struct ktpool_member members[];
 };
@@ -48,6 +54,40 @@ static void ktpool_cancel_members(struct ktpool_batch *batch, int reason)
 	}
 }
 
+/* End the interruptible sleeps of a call that the owner is making, as a stop request would. */
+static void ktpool_interrupt_owner(struct timer_list *timeout)
+{
+	struct ktpool_batch *batch = container_of(timeout, struct ktpool_batch, timeout);
+
+	spin_lock_bh(&batch->lock);
+	if (batch->caller)
+		send_sig(SIGINT, batch->caller, 1);
+	spin_unlock_bh(&batch->lock);
+}
+
+static void ktpool_allow_interrupt(struct ktpool_batch *batch)
+{
+	s64 left = batch->deadline - ktime_get();
+
+	spin_lock_bh(&batch->lock);
+	batch->caller = get_task_struct(current);
+	spin_unlock_bh(&batch->lock);
+	if (left <= 0 || READ_ONCE(batch->won))
+		ktpool_interrupt_owner(&batch->timeout);
+	else if (left < (s64)INT_MAX / 2 * TICK_NSEC)
+		mod_timer(&batch->timeout, jiffies + nsecs_to_jiffies(left) + 2);
+}
+
+static void ktpool_forbid_interrupt(struct ktpool_batch *batch, struct ktpool_worker *worker)
+{
+	timer_delete_sync(&batch->timeout);
+	spin_lock_bh(&batch->lock);
+	batch->caller = NULL;
+	spin_unlock_bh(&batch->lock);
+	put_task_struct(current);
+	ktpool_forget_signal(worker);
+}
+
 static long ktpool_member_call(void *arg)
 {
 	struct ktpool_member *member = arg;
@@ -58,6 +98,7 @@ static long ktpool_member_call(void *arg)
 	    cmpxchg(&batch->winner, -1, member - batch->members) == -1) {
 		WRITE_ONCE(batch->won, true);
 		ktpool_cancel_members(batch, -ECANCELED);
+		ktpool_interrupt_owner(&batch->timeout);
 	}
 	return result;
 }
@@ -65,6 +106,7 @@ static long ktpool_member_call(void *arg)
 /* The pool's own worker makes a call that no other can, unless that would break an order. */
 static void ktpool_call_here(struct ktpool_member *member)
 {
+	struct ktpool_worker *worker = ktpool_this_worker();
 	struct ktpool_batch *batch = member->batch;
 	struct ktpool_guest spare, *guest;
 
@@ -76,8 +118,12 @@ static void ktpool_call_here(struct ktpool_member *member)
 	guest = ktpool_guest_enter(batch->pool, KTPOOL_BATCH_CALL, &spare);
 	guest->over = &batch->won;
 	guest->deadline = batch->deadline;
+	if (worker)
+		ktpool_allow_interrupt(batch);
 	member->call->result = ktpool_member_call(member);
 	ktpool_guest_leave(guest);
+	if (worker)
+		ktpool_forbid_interrupt(batch, worker);
 }
 
 /* Why no further call is to start; or 0. */
@@ -228,6 +274,8 @@ static int ktpool_invoke(struct ktpool *pool, struct ktpool_call *calls, unsigne
 		.winner = -1,
 		.futures = (void *)(batch->members + n),
 	};
+	spin_lock_init(&batch->lock);
+	timer_setup(&batch->timeout, ktpool_interrupt_owner, 0);
 
 	ret = ktpool_start_members(batch, calls, n) ?: ktpool_await_members(batch);
 	/* A call that the owner made itself may have been cut short. */

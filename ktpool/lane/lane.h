@@ -438,6 +438,7 @@ struct ktpool_wait {
 	struct ktpool *own;		/* the pool that the waiter is a worker of */
 	bool urgent;			/* the suspend waits for the waiter */
 	bool held;			/* what it needs may not come during a suspend */
+	unsigned long surveyed_in;	/* the round of its last survey */
 	unsigned long round;		/* in which it last counted as stuck */
 };
 

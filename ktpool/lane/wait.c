@@ -192,6 +192,21 @@ static bool ktpool_is_deadlocked(struct ktpool_wait *wait, enum ktpool_outlook o
 	return deadlocked;
 }
 
+/* Is the pool growing for this wait, or in the middle of proving a deadlock? */
+static bool ktpool_is_in_flux(struct ktpool_wait *wait, enum ktpool_outlook outlook,
+			      unsigned long round)
+{
+	struct ktpool_crew *crew = wait->own->crew;
+	bool proving;
+
+	if (outlook == KTPOOL_UNSTARTED && !wait->held && ktpool_can_grow(wait->own, false))
+		return true;
+	raw_spin_lock_irq(&wait->own->lock);
+	proving = crew->waiting >= crew->live && crew->rounds_stuck <= 2;
+	raw_spin_unlock_irq(&wait->own->lock);
+	return outlook && proving && round != wait->surveyed_in;
+}
+
 /* Survey, and lengthen @interval. Returns 0, or an error that ends the wait. */
 static int ktpool_survey(struct ktpool_wait *wait, s64 *interval)
 {
@@ -211,13 +226,13 @@ static int ktpool_survey(struct ktpool_wait *wait, s64 *interval)
 	if (crew && ktpool_is_deadlocked(wait, outlook, round))
 		return -EDEADLK;
 
-	if (!*interval || (outlook == KTPOOL_UNSTARTED && !wait->held &&
-			   ktpool_can_grow(wait->own, false)))
+	if (!*interval || (crew && ktpool_is_in_flux(wait, outlook, round)))
 		*interval = outlook || wait->urgent ? KTPOOL_SURVEY_MIN_NS : KTPOOL_SURVEY_CALM_NS;
 	else
 		*interval = min_t(s64, 2 * *interval, KTPOOL_SURVEY_MAX_NS);
 	/* A survey of a great many futures is to take no more than a ninth of the time. */
 	*interval = max_t(s64, *interval, 8 * (ktime_get() - began));
+	wait->surveyed_in = round;
 	return 0;
 }
 

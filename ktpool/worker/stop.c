@@ -66,6 +66,16 @@ void ktpool_forget_stop(struct ktpool_worker *worker)
 	spin_unlock(&worker->signal_lock);
 }
 
+/* The calling worker is back from a call that was signalled for its own sake. */
+void ktpool_forget_signal(struct ktpool_worker *worker)
+{
+	spin_lock(&worker->signal_lock);
+	flush_signals(current);
+	if (ktpool_should_stop())
+		send_sig(SIGINT, current, 1);
+	spin_unlock(&worker->signal_lock);
+}
+
 /* A request holds for all that its task runs as a caller, but a drop is never stopped. */
 static bool ktpool_guest_decides_stop(struct ktpool_guest *guest, void *unused)
 {

@@ -245,6 +245,7 @@ void ktpool_unbind_called(struct ktpool *pool);
 /* stop.c */
 void ktpool_stop_task(struct ktpool *pool, struct ktpool_task *task);
 void ktpool_stop_workers(struct ktpool *pool);
+void ktpool_forget_signal(struct ktpool_worker *worker);
 void ktpool_forget_stop(struct ktpool_worker *worker);
 
 #endif /* KTPOOL_WORKER_H */
