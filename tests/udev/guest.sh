@@ -12,8 +12,9 @@ udevd_start() {
 	check "udevd starts" wait_for 30 udevadm control --ping 2>/dev/null || cat /tmp/udevd.log
 }
 
+# Not "udevadm control --exit": udevd 252 ignores a message that it gets without credentials.
 udevd_stop() {
-	udevadm control --exit
+	kill $udevd
 	wait $udevd
 }
 
