@@ -17,7 +17,7 @@ enum ktpool_place {
 	KTPOOL_NOWHERE,		/* idle, or running with nothing pending */
 	/* Ready: a worker could take it now. */
 	KTPOOL_QUEUED,		/* in the queue proper, where a policy may evict it */
-	KTPOOL_DUE,		/* in order with those, but never evicted: a timer, stage or batch */
+	KTPOOL_DUE,		/* in order with those, never evicted: a timer, stage or batch */
 	KTPOOL_AHEAD,		/* before those: it started a worker, or was parked */
 	KTPOOL_NEEDED,		/* before all, and it may start in a frozen pool */
 	/* Not ready. */

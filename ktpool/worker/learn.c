@@ -91,7 +91,8 @@ bool ktpool_others_are_busy(struct ktpool *pool, struct ktpool_site *site)
 	idle = ktpool_idle_time_nearby(pool->crew);
 	WRITE_ONCE(site->idle_us, idle);
 	WRITE_ONCE(site->idle_read_at, jiffies);
-	if (idle && (!before || idle - before < (u64)ticks * jiffies_to_usecs(1) / KTPOOL_IDLE_PART))
+	if (idle &&
+	    (!before || idle - before < (u64)ticks * jiffies_to_usecs(1) / KTPOOL_IDLE_PART))
 		return true;
 	WRITE_ONCE(site->misses, 0);
 	return false;
