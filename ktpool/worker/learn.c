@@ -4,6 +4,7 @@
  * far wake-up costs, and whether submitters keep their CPU. All of it is hints.
  */
 
+#include <linux/kernel_stat.h>
 #include <linux/kthread.h>
 #include <linux/sched/stat.h>
 #include <linux/tick.h>
