@@ -7,6 +7,15 @@
 
 static struct kmem_cache *ktpool_lane_cache;
 
+static struct ktpool_times *ktpool_times_create(int node)
+{
+	struct ktpool_times *times = kzalloc_node(sizeof(*times), GFP_KERNEL, node);
+
+	if (times)
+		raw_spin_lock_init(&times->lock);
+	return times;
+}
+
 static struct ktpool_lane *ktpool_lane_create(struct ktpool *pool, unsigned int index)
 {
 	unsigned int cpu = index % nr_cpu_ids;
@@ -19,6 +28,11 @@ static struct ktpool_lane *ktpool_lane_create(struct ktpool *pool, unsigned int 
 	lane->pool = pool;
 	lane->tag = FIELD_PREP(KTPOOL_TASK_POOL, pool->id) | FIELD_PREP(KTPOOL_TASK_LANE, index);
 	lane->cpu = index == cpu ? KTPOOL_ANY_CPU : cpu;
+	lane->times = ktpool_is_bound(lane) ? pool->lanes[cpu]->times : ktpool_times_create(node);
+	if (!lane->times) {
+		kmem_cache_free(ktpool_lane_cache, lane);
+		return NULL;
+	}
 	lane->node = node == NUMA_NO_NODE ? first_online_node : node;
 	raw_spin_lock_init(&lane->tail_lock);
 	raw_spin_lock_init(&lane->head_lock);
@@ -46,8 +60,11 @@ int ktpool_lanes_create(struct ktpool *pool)
 
 void ktpool_lanes_free(struct ktpool *pool)
 {
-	for (unsigned int i = 0; i < pool->nr_lanes && pool->lanes[i]; i++)
+	for (unsigned int i = 0; i < pool->nr_lanes && pool->lanes[i]; i++) {
+		if (!ktpool_is_bound(pool->lanes[i]))
+			kfree(pool->lanes[i]->times);
 		kmem_cache_free(ktpool_lane_cache, pool->lanes[i]);
+	}
 	kfree(pool->slots);
 }
 

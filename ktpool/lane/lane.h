@@ -41,6 +41,7 @@ struct ktpool_lane {
 	/* What everyone reads. */
 	struct ktpool *pool;		/* K */
 	u64 tag;			/* TH: KTPOOL_TASK_TAG of its tasks; 0 if abandoned */
+	struct ktpool_times *times;	/* K: a bound lane shares that of its CPU's other lane */
 	int cpu;			/* K: that its tasks are bound to, or KTPOOL_ANY_CPU */
 	int node;			/* K */
 	bool fifo;			/* K: it can use the inbox */
@@ -100,7 +101,6 @@ struct ktpool_lane {
 	const void *last_rejected;	/* T: a function */
 	u64 rejected, late;		/* T */
 	u64 cancelled, dropped, caller_ran, missed;	/* H */
-	struct ktpool_histogram wait_time, run_time;	/* H */
 };
 
 /* A call of a task's run or drop. It holds copies, since the task may be freed. */
@@ -145,6 +145,11 @@ struct ktpool_flush {
 static inline struct ktpool_lane **ktpool_lanes_end(struct ktpool_lane **lanes)
 {
 	return lanes + lanes[0]->pool->nr_lanes;
+}
+
+static inline bool ktpool_is_bound(struct ktpool_lane *lane)
+{
+	return lane->cpu != KTPOOL_ANY_CPU;
 }
 
 static inline bool ktpool_has_lanes(const struct ktpool *pool)

@@ -21,9 +21,21 @@ static enum ktpool_timing ktpool_run_timing(struct ktpool_run *run)
 	return FIELD_GET(KTPOOL_TASK_TIMING, (u64)run->state);
 }
 
+static void ktpool_record(struct ktpool_times *times, struct ktpool_histogram *histogram, u64 ns,
+			  enum ktpool_timing timing)
+{
+	lockdep_assert_irqs_disabled();
+
+	raw_spin_lock(&times->lock);
+	ktpool_histogram_add(histogram, ns, timing);
+	raw_spin_unlock(&times->lock);
+}
+
 /* After a slow run the clock is cheap, so the next task is timed whether it was picked or not. */
 void ktpool_run_time_start(struct ktpool_run *run)
 {
+	struct ktpool_times *times = run->lane->times;
+
 	if (run->follows_slow) {
 		run->follows_slow = false;
 		run->state &= ~KTPOOL_TASK_TIMING;
@@ -31,22 +43,22 @@ void ktpool_run_time_start(struct ktpool_run *run)
 	}
 	run->started = ktpool_clock();
 	if (!run->is_drop && READ_ONCE(ktpool_sampling))
-		ktpool_histogram_add(&run->lane->wait_time,
-				     ktpool_elapsed(run->ticket, run->started),
-				     ktpool_run_timing(run));
+		ktpool_record(times, &times->wait, ktpool_elapsed(run->ticket, run->started),
+			      ktpool_run_timing(run));
 }
 
 /* A slow run is recorded whether it was timed or not, so it stands only for itself. */
 void ktpool_run_time_end(struct ktpool_run *run)
 {
 	enum ktpool_timing timing = ktpool_run_timing(run);
+	struct ktpool_times *times = run->lane->times;
 	unsigned long ticks = jiffies - run->since;
 
 	run->took = timing ? ktpool_elapsed(run->started, ktpool_clock()) : (u64)ticks * TICK_NSEC;
 	if (run->is_drop || !READ_ONCE(ktpool_sampling))
 		return;
 	run->follows_slow = ticks > 1;
-	ktpool_histogram_add(&run->lane->run_time, run->took, ticks > 1 ? KTPOOL_TIMED : timing);
+	ktpool_record(times, &times->run, run->took, ticks > 1 ? KTPOOL_TIMED : timing);
 }
 
 /* End any run or drop, under both locks. */

@@ -269,10 +269,12 @@ static int ktpool_latency_show(struct seq_file *m, void *unused)
 	if (!sums)
 		return -ENOMEM;
 	ktpool_for_each_lane(lane, pool) {
-		raw_spin_lock_irq(&lane->head_lock);
-		ktpool_histogram_merge(&sums[0], &lane->wait_time);
-		ktpool_histogram_merge(&sums[1], &lane->run_time);
-		raw_spin_unlock_irq(&lane->head_lock);
+		if (ktpool_is_bound(lane))
+			continue;
+		raw_spin_lock_irq(&lane->times->lock);
+		ktpool_histogram_merge(&sums[0], &lane->times->wait);
+		ktpool_histogram_merge(&sums[1], &lane->times->run);
+		raw_spin_unlock_irq(&lane->times->lock);
 	}
 	seq_printf(m, "sampling burst %u per_us %u then_one_in %u\n",
 		   sampling ? KTPOOL_TIMING_BURST : 0, jiffies_to_usecs(1),

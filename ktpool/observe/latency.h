@@ -4,6 +4,7 @@
 #define KTPOOL_LATENCY_H
 
 #include <linux/ktime.h>
+#include <linux/spinlock.h>
 #include <linux/types.h>
 
 /* This many tasks of each tick are all timed, so a quiet pool is measured exactly. */
@@ -24,6 +25,12 @@ struct ktpool_histogram {
 	u64 sum;
 	u64 max;
 	u64 buckets[KTPOOL_BUCKETS];
+};
+
+/* The latencies of a lane, and of the bound lane of the same CPU. */
+struct ktpool_times {
+	raw_spinlock_t lock;
+	struct ktpool_histogram wait, run;	/* L */
 };
 
 extern bool ktpool_sampling;

@@ -98,9 +98,11 @@ void ktpool_reset_latency(struct ktpool *pool)
 	struct ktpool_lane *lane;
 
 	ktpool_for_each_lane(lane, pool) {
-		raw_spin_lock_irq(&lane->head_lock);
-		memset(&lane->wait_time, 0, sizeof(lane->wait_time));
-		memset(&lane->run_time, 0, sizeof(lane->run_time));
-		raw_spin_unlock_irq(&lane->head_lock);
+		if (ktpool_is_bound(lane))
+			continue;
+		raw_spin_lock_irq(&lane->times->lock);
+		memset(&lane->times->wait, 0, sizeof(lane->times->wait));
+		memset(&lane->times->run, 0, sizeof(lane->times->run));
+		raw_spin_unlock_irq(&lane->times->lock);
 	}
 }

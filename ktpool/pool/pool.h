@@ -16,6 +16,7 @@
  * P: pool->lock
  * I: lane->idle_lock
  * G: the lock of a bucket of guests
+ * L: lane->times->lock
  *
  * Each shared field is tagged with its lock. Two letters mean both to write and
  * either to read. The other tags are:

@@ -44,11 +44,6 @@ enum ktpool_call_flags {
 	KTPOOL_CALL_OVERDUE	= BIT(4),	/* those on their way may be stuck */
 };
 
-static bool ktpool_is_bound(struct ktpool_lane *lane)
-{
-	return lane->cpu != KTPOOL_ANY_CPU;
-}
-
 /* The CPU on whose behalf the rule is applied. */
 static int ktpool_site_cpu(struct ktpool_lane *lane)
 {
