@@ -23,9 +23,10 @@ list_us() {
 }
 
 load_modules
-pools=1
+set -- "$SYS"/*/state
+shared=$# pools=$#
 alone=$(list_us 20)
-echo "ktpoolctl list takes $((alone / 1000)) ms with one pool"
+echo "ktpoolctl list takes $((alone / 1000)) ms with the $shared shared pools"
 printf '%6s %10s %18s\n' pools ms 'us per added pool'
 for size in 10:20 100:5 1000:1; do
 	while [ $pools -lt "${size%:*}" ]; do
@@ -37,6 +38,6 @@ for size in 10:20 100:5 1000:1; do
 	wait_for 20 is p$pools pool_size 0
 	us=$(list_us "${size#*:}")
 	[ "$(wc -l </tmp/list)" = $((pools + 1)) ] || fail "the list does not have $pools pools"
-	printf '%6d %10d %18d\n' $pools $((us / 1000)) $(((us - alone) / (pools - 1)))
+	printf '%6d %10d %18d\n' $pools $((us / 1000)) $(((us - alone) / (pools - shared)))
 done
 rmmod ktpool_load ktpool
