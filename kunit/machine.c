@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: GPL-2.0
 #include <linux/cpu.h>
 #include <linux/fs.h>
+#include <linux/fs_struct.h>
 
 #include "machine.h"
 
 #define TEXT_LEN 32
 
+/* A case runs in a kernel thread, which on 7.3 sees no files unless it asks. */
+static struct file *open_file(const char *path, int flags)
+{
+	struct file *file;
+
+#ifdef scoped_with_init_fs
+	scoped_with_init_fs()
+#endif
+		file = filp_open(path, flags, 0);
+	return file;
+}
+
 bool write_file(const char *path, const char *text)
 {
-	struct file *file = filp_open(path, O_WRONLY, 0);
+	struct file *file = open_file(path, O_WRONLY);
 	ssize_t written;
 
 	if (IS_ERR(file))
@@ -21,7 +34,7 @@ bool write_file(const char *path, const char *text)
 /* Leaves @text empty if the file cannot be read. */
 static void read_file(const char *path, char text[TEXT_LEN])
 {
-	struct file *file = filp_open(path, O_RDONLY, 0);
+	struct file *file = open_file(path, O_RDONLY);
 
 	memset(text, 0, TEXT_LEN);
 	if (IS_ERR(file))
