@@ -43,7 +43,7 @@ static void ktpool_program_deferrer(struct ktpool_lane *lane)
 	/* It is set again if it comes early, so a long wait can be cut to what jiffies hold. */
 	deferrer->expires = jiffies + nsecs_to_jiffies(clamp_t(s64, first->deadline - ktime_get(),
 							       0, 3600LL * NSEC_PER_SEC));
-	if (lane->cpu != KTPOOL_ANY_CPU && cpu_online(lane->cpu))
+	if (ktpool_is_bound(lane) && cpu_online(lane->cpu))
 		add_timer_on(deferrer, lane->cpu);
 	else
 		add_timer(deferrer);

@@ -264,7 +264,7 @@ static void ktpool_rest(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		list_add(&worker->idle, &lane->idle);
 		if (!lane->offered)
 			list_add(&lane->offer_link,
-				 lane->cpu == KTPOOL_ANY_CPU ? offers : offers->prev);
+				 ktpool_is_bound(lane) ? offers->prev : offers);
 		lane->offered = true;
 		raw_spin_unlock(&lane->idle_lock);
 	}

@@ -180,7 +180,7 @@ void ktpool_worker_seen_here(struct ktpool_worker *worker)
 {
 	int cpu = raw_smp_processor_id();
 	struct ktpool_site *site = per_cpu_ptr(worker->pool->crew->sites, cpu);
-	struct ktpool_worker **near = &site->near[worker->lane->cpu != KTPOOL_ANY_CPU];
+	struct ktpool_worker **near = &site->near[ktpool_is_bound(worker->lane)];
 
 	WRITE_ONCE(worker->cpu, cpu);
 	if (READ_ONCE(*near) != worker)
