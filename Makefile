@@ -74,13 +74,13 @@ uninstall: ## all of that, for every kernel; saved tuning stays in /etc/ktpool
 	rm -rf $(foreach dir,include lib share,"$(DESTDIR)$(PREFIX)/$(dir)/ktpool")
 	rm -f "$(DESTDIR)$(PREFIX)/bin/ktpool-port" "$(DESTDIR)$(PREFIX)/share/man/man1/ktpool-port.1"
 
-##Running in a QEMU guest; KERNEL= picks one of the kernels of tools/vm/kernel.sh
+##Running in a QEMU guest; KERNEL= picks one of the kernels of tools/testing/vm/kernel.sh
 
 demo: ## hash a file, or FILE=, on a pool that is tuned as it runs
 	@tools/samples/demo.sh "$$FILE"
 
 shell: ## a prompt with the module loaded
-	@tools/vm/shell.sh
+	@tools/testing/vm/shell.sh
 
 bench: ## compare ktpool with the kernel's other executors
 	@tools/bench/run.sh
@@ -88,16 +88,16 @@ bench: ## compare ktpool with the kernel's other executors
 ##Checking
 
 test: ## KUnit and the guest and host tests, or only SUITE=
-	@set -f; tools/vm/test.sh $$SUITE
+	@set -f; tools/testing/vm/test.sh $$SUITE
 
 torture: ## a random load, of MINUTES= and from SEED=
-	@tools/torture/run.sh
+	@tools/testing/torture/run.sh
 
 coverage: ## the lines of ktpool/ that the tests reach; fails under 95%
-	@set -f; tools/vm/coverage.sh $$SUITE
+	@set -f; tools/testing/vm/coverage.sh $$SUITE
 
 test-all: ## the tests on every kernel, and builds for arm64 and i386
-	@tools/vm/matrix.sh
+	@tools/testing/vm/matrix.sh
 
 test-drivers: ## convert and test four of Linux's drivers, or only DRIVERS=
 	@tools/drivers/test.sh $$DRIVERS
@@ -106,7 +106,7 @@ test-install: ## install, boot, reboot and remove in a Debian system
 	@tools/packaging/test/run.sh
 
 lint: ## checkpatch, W=1, sparse, kernel-doc, shellcheck, mypy and the C in the docs
-	@tools/lint/run.sh $(CHECK)
+	@tools/testing/lint/run.sh $(CHECK)
 
 help: ## this list
 	@awk -F ':.*## ' '/^##/ { print "\n" substr($$0, 3) } \

@@ -4,8 +4,8 @@
 # Run the benchmark in this machine's own kernel. It reads ROWS, PEERS, REPEAT
 # and SEED as run.sh does.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../testing/vm/lib.sh"
 
 here=$TOP/tools/bench
 kdir=/lib/modules/$(uname -r)/build

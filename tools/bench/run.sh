@@ -4,8 +4,8 @@
 # Run the benchmark in a guest. docs/performance.md explains the environment:
 # ROWS, PEERS, REPEAT, BOOTS, SEED, KERNEL, SHAPES, DETAILS, BASE, HOT, PROFILE and DOCS.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../testing/vm/lib.sh"
 
 here=$TOP/tools/bench
 kernel=${KERNEL:-stock} boots=${BOOTS:-1} hot=${HOT:-0} cpus=2 script=$here/sample.sh
@@ -18,7 +18,7 @@ add_taskq() {
 
 	[[ $kernel == stock && -z ${KSRC:-} ]] || return 0
 	[[ $("$here/plan.py" "${planning[@]}" --taskq) == *' taskq '* ]] || return 0
-	if ! dir=$("$here/taskq.sh" "$("$TOP/tools/vm/kernel.sh" "$kernel")"); then
+	if ! dir=$("$here/taskq.sh" "$("$TOP/tools/testing/vm/kernel.sh" "$kernel")"); then
 		say "Going on without taskq"
 		return
 	fi
@@ -36,7 +36,7 @@ plan() {
 
 # boot NAME SECONDS OPTION... SCRIPT: take the planned samples, allowing so long for each.
 boot() {
-	"$TOP/tools/vm/run.sh" -x -k "$kernel" -m 2048 -M tools/bench -o "$out/$1" \
+	"$TOP/tools/testing/vm/run.sh" -x -k "$kernel" -m 2048 -M tools/bench -o "$out/$1" \
 		-t $((120 + $2 * $(wc -l <"$out/plan"))) -f "$out/plan" -f "$here/sample.sh" \
 		"${guest[@]}" "${@:3}" /files/plan /out/raw "${modules[@]}" >&2
 }

@@ -4,8 +4,8 @@
 # taskq.sh KERNEL_DIR: build OpenZFS's spl.ko, which holds taskq, for a kernel
 # from kernel.sh, and print the directory that has it and its Module.symvers.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../testing/vm/lib.sh"
 
 build() {
 	local tree

@@ -15,6 +15,6 @@ choose "$@"
 need gawk
 prepare "${KERNEL:-stock}" "${chosen[@]}"
 say "Timing ${chosen[*]}"
-"$TOP/tools/vm/run.sh" "${options[@]}" -x -t $((rounds * (120 + milliseconds / 10))) -o "$work/out" \
-	"$TOP/tools/drivers/guest/bench.sh" "$rounds" "$milliseconds" "${chosen[@]}" >&2
+"$TOP/tools/testing/vm/run.sh" "${options[@]}" -x -t $((rounds * (120 + milliseconds / 10))) \
+	-o "$work/out" "$TOP/tools/drivers/guest/bench.sh" "$rounds" "$milliseconds" "${chosen[@]}" >&2
 gawk -f "$TOP/tools/drivers/report.awk" "$work/out/figures"

@@ -4,8 +4,8 @@
 # Take drivers from the kernel's source, convert them, and run them in a guest beside
 # their originals. Their code stays in the cache.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "${BASH_SOURCE[0]}")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "${BASH_SOURCE[0]}")/../testing/vm/lib.sh"
 
 DRIVERS=(dm-crypt loop wireguard nvmet-tcp)
 
@@ -102,15 +102,15 @@ prepare() {
 
 	need spatch:coccinelle python3 rsync xz:xz-utils fio dmsetup mkfs.ext4:e2fsprogs ip:iproute2 \
 		wg:wireguard-tools ping:iputils-ping iperf3 ncat iptables-legacy:iptables
-	linux=$("$TOP/tools/vm/kernel.sh" source)
-	kernel_dir=$("$TOP/tools/vm/kernel.sh" "$1")
+	linux=$("$TOP/tools/testing/vm/kernel.sh" source)
+	kernel_dir=$("$TOP/tools/testing/vm/kernel.sh" "$1")
 	ktpool=$(build_dir "$kernel_dir")
 	stage=$work/drivers
 	rm -rf "$stage"
 	mkdir -p "$stage"/{kernel,original,ported}
 	: >"$stage/kernel/order"
 	find "$kernel_dir/" -name '*.ko' -o -name '*.ko.xz' >"$work/modules"
-	"$TOP/tools/vm/build.sh" "$1" "$work" tools/vm/steady
+	"$TOP/tools/testing/vm/build.sh" "$1" "$work" tools/testing/vm/steady
 	cp "$TOP"/tools/drivers/guest/*.sh "$stage"
 	options=(-k "$1" -m 2048 -f "$stage")
 

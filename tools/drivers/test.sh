@@ -17,8 +17,8 @@ for kernel in ${KERNEL:-stock drivers}; do
 	for driver in "${chosen[@]}"; do
 		prepare "$kernel" "$driver"
 		say "Testing $driver on the $kernel kernel"
-		"$TOP/tools/vm/run.sh" "${options[@]}" -t "$seconds" "$TOP/tools/drivers/guest/test.sh" \
-			"$driver" "$weather" | tee -a "$work/tap" || failures+=("$driver/$kernel")
+		"$TOP/tools/testing/vm/run.sh" "${options[@]}" -t "$seconds" \
+			"$TOP/tools/drivers/guest/test.sh" "$driver" "$weather" | tee -a "$work/tap" || failures+=("$driver/$kernel")
 	done
 done
 echo "$(grep -c '^ok - [^#]' "$work/tap") passed, $(grep -c '^not ok' "$work/tap") failed"

@@ -4,7 +4,7 @@
 # The guest's side of scale.sh. A listing of the system pool alone gives the cost
 # of starting the program, which is left out of the time for each pool.
 
-# shellcheck source=tests/modules/load/load.sh
+# shellcheck source=tools/testing/modules/load/load.sh
 . /files/load.sh
 
 # list_us RUNS: the median of three rounds, in microseconds for each listing.

@@ -3,11 +3,11 @@
 #
 # Render the kernel-doc of the public header into dist/api. A warning fails it.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../testing/vm/lib.sh"
 
 need perl sphinx-build:python3-sphinx
-kernel=$("$TOP/tools/vm/kernel.sh" stock)
+kernel=$("$TOP/tools/testing/vm/kernel.sh" stock)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$TOP"

@@ -4,8 +4,8 @@
 # Build the Debian packages into dist/, and have lintian check them. Their
 # maintainer is DEBFULLNAME and DEBEMAIL, or else the last commit's author.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../testing/vm/lib.sh"
 
 need git dpkg-buildpackage:dpkg-dev g++:build-essential dh:debhelper dh_dkms:dh-dkms lintian \
 	"${KTPOOLCTL_NEEDS[@]}"

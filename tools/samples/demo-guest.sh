@@ -4,7 +4,7 @@
 # The guest's half of demo.sh; its argument is the name that /files/input had.
 
 set -e
-# shellcheck source=tools/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/lib.sh
 . /lib.sh
 
 pool=/sys/kernel/ktpool/hash

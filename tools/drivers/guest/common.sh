@@ -4,7 +4,7 @@
 # What the drivers' scripts share. Each of those defines run_test, which makes its checks,
 # and measure MILLISECONDS, which prints "LOAD;RATE" for each load of the loaded driver.
 
-# shellcheck source=tools/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/lib.sh
 . /lib.sh
 
 FILES=/files/drivers

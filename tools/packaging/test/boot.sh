@@ -4,7 +4,7 @@
 # boot.sh deb|source first|second: what systemd runs in each boot of the system.
 
 exec >/dev/ttyS1 2>&1
-# shellcheck source=tools/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/lib.sh
 . /rig/lib.sh
 
 pool=/sys/kernel/ktpool/hello

@@ -5,7 +5,7 @@
 # not running yet, so each command is told which kernel it has.
 
 set -e
-# shellcheck source=tools/vm/guest/lib.sh
+# shellcheck source=tools/testing/vm/guest/lib.sh
 . /rig/lib.sh
 
 KVER=$(ls /lib/modules)

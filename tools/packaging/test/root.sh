@@ -4,8 +4,8 @@
 # Put a small Debian system in the cache, and print its directory. It has a
 # kernel, that kernel's headers, and what a user needs to install ktpool.
 
-# shellcheck source=tools/vm/lib.sh
-. "$(dirname "$0")/../../vm/lib.sh"
+# shellcheck source=tools/testing/vm/lib.sh
+. "$(dirname "$0")/../../testing/vm/lib.sh"
 
 PACKAGES=systemd-sysv,udev,kmod,linux-image-cloud-amd64,linux-headers-cloud-amd64,dkms,git,openssl
 PACKAGES+=,make,gcc,libc6-dev,pkgconf,libsmartcols-dev,libncurses-dev,libinih-dev,libjansson-dev

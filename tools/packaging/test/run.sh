@@ -6,8 +6,8 @@
 #
 # Whatever compiles runs in a chroot, for speed. Modules load only in the guest.
 
-# shellcheck source=tools/vm/qemu.sh
-. "$(dirname "$0")/../../vm/qemu.sh"
+# shellcheck source=tools/testing/vm/qemu.sh
+. "$(dirname "$0")/../../testing/vm/qemu.sh"
 
 # in_root COMMAND...: its mounts are private, and end with it.
 in_root() {
@@ -18,7 +18,7 @@ in_root() {
 # make_disk WAY
 make_disk() {
 	mkdir "$work/test"
-	cp "$TOP"/tools/packaging/test/{install,boot}.sh "$TOP/tools/vm/guest/lib.sh" \
+	cp "$TOP"/tools/packaging/test/{install,boot}.sh "$TOP/tools/testing/vm/guest/lib.sh" \
 		"$TOP/VERSION" "$work/test"
 	if [[ $1 == deb ]]; then
 		"$TOP/tools/packaging/deb.sh" >&2

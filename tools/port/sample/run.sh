@@ -6,8 +6,8 @@
 # are those of x86-64's allmodconfig. One that leaves something on the workqueue is
 # "partial", and one that the compiler has a new complaint about is "broken".
 
-# shellcheck source=tools/vm/qemu.sh
-. "$(dirname "$0")/../../vm/qemu.sh"
+# shellcheck source=tools/testing/vm/qemu.sh
+. "$(dirname "$0")/../../testing/vm/qemu.sh"
 
 here=$TOP/tools/port/sample
 
@@ -72,7 +72,7 @@ verdict() {
 [[ ${1:-} =~ ^[0-9]+$ && ${2:-60} =~ ^[1-9][0-9]*$ ]] || die "usage: run.sh SEED [COUNT]"
 need spatch:coccinelle python3 flex bison bc /usr/include/libelf.h:libelf-dev \
 	/usr/include/openssl/ssl.h:libssl-dev
-linux=$("$TOP/tools/vm/kernel.sh" source)
+linux=$("$TOP/tools/testing/vm/kernel.sh" source)
 dir=$CACHE/port-sample
 tree=$dir/linux
 logs=$dir/seed-$1
