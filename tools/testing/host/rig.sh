@@ -30,6 +30,8 @@ fails "a leak fails" 'new suspected memory leaks' \
 fails "zero tests fail" 'ran no tests' guest '-k stock' true
 fails "a failed check fails, whatever follows it" 'script failed with status 1' \
 	guest '-k stock' 'check fails false; check passes true'
+passes "the guest's CPU keeps its flags through a compare-and-exchange" '^1 passed, 0 failed' \
+	guest '-k stock -M tools/testing/modules/rig' 'check loads insmod /modules/emulator.ko'
 
 warning=('------------[ cut here ]------------' 'ktpool: io: misuse'
 	'WARNING: CPU: 0 PID: 1 at ktpool/task.c:1' '---[ end trace 0000000000000000 ]---')

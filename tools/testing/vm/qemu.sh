@@ -10,14 +10,15 @@ GUEST_LOCK=--shared
 
 need qemu-system-x86_64:qemu-system-x86 gawk gcc
 
-# What every guest's command line starts with.
+# What every guest's command line starts with. Without no_ipi_broadcast, each CPU hotplug
+# patches the kernel's code, which QEMU does not always survive.
 kernel_args() {
 	local tsc
 
 	tsc=$(mktemp "$CACHE/tsc-XXXX")
 	gcc -o "$tsc" "$TOP/tools/testing/vm/tsc.c"
 	echo console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=1M no_console_suspend panic=-1 \
-		no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" pty.legacy_count=0
+		no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" pty.legacy_count=0 no_ipi_broadcast=1
 	rm "$tsc"
 }
 
@@ -36,7 +37,8 @@ take_turn() {
 # qemu SECONDS ARG...: run a machine with no network, for so long after its turn
 # has come; 0 is no limit.
 qemu() (
-	accel=(-accel 'tcg,thread=multi')
+	# QEMU 7.2's cmpxchg16b can fill the flags with garbage, which crashes the slab allocator.
+	accel=(-accel 'tcg,thread=multi' -cpu 'qemu64,-cx16')
 	if grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
 		accel=(-accel kvm -cpu host)
 	fi
