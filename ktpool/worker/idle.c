@@ -167,12 +167,33 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 	return worker;
 }
 
-/* Take an idle worker for a lane whose tail is locked. With @or_wait, have the next one sent. */
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait)
+/* Spare a worker a move between CPUs. Looking past the first two would keep more from retiring. */
+static void ktpool_prefer(struct list_head *idle, int cpu, bool away)
+{
+	struct ktpool_worker *worker;
+	int looks = 2;
+
+	list_for_each_entry(worker, idle, idle) {
+		if ((READ_ONCE(worker->cpu) != cpu) == away) {
+			if (!list_is_first(&worker->idle, idle))
+				list_move(&worker->idle, idle);
+			return;
+		}
+		if (!--looks)
+			return;
+	}
+}
+
+/*
+ * Take an idle worker for a lane whose tail is locked, to run on @cpu or @away from it.
+ * With @or_wait, have the next one sent.
+ */
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, int cpu, bool away, bool or_wait)
 {
 	struct ktpool_worker *worker;
 
 	raw_spin_lock(&lane->idle_lock);
+	ktpool_prefer(&lane->idle, cpu, away);
 	worker = ktpool_pop_idle(lane);
 	raw_spin_unlock(&lane->idle_lock);
 	if (worker)
@@ -320,16 +341,13 @@ static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane
 /* Sleep on the idle list of @lane until called. False if it retired. */
 static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
-	bool leaves = ktpool_submitter_stays(worker->pool, raw_cpu_ptr(worker->pool->crew->sites));
+	bool leaves = ktpool_should_leave_cpu(worker->pool);
 	unsigned long since = jiffies;
 
 	for (;;) {
 		long left;
 
-		/*
-		 * The scheduler may keep a thread that sleeps on its run queue, and then wakes it
-		 * there. Not so one that is parked, which suits a worker that is to wake elsewhere.
-		 */
+		/* A parked thread leaves its run queue at once. */
 		if (leaves)
 			set_special_state(TASK_PARKED);
 		else

@@ -10,7 +10,7 @@
  *    is computing here, even if preempted. If it has none, call one. Wake that on
  *    this CPU, unless submitters here have been keeping the CPU for themselves.
  * 3. If the backlog would take longer than a few far wake-ups, and a CPU has no
- *    runnable worker of this pool, call a helper and let the scheduler place it.
+ *    runnable worker of this pool, call a helper and steer it there.
  * 4. A worker that blocks stops counting at once, and the rule is applied again.
  *
  * All that is guesswork, and none of it is needed for progress. That comes from
@@ -55,15 +55,59 @@ static struct ktpool_site *ktpool_site(struct ktpool *pool, int cpu)
 	return per_cpu_ptr(pool->crew->sites, cpu);
 }
 
+static bool ktpool_is_runnable_on(struct ktpool_worker *worker, int cpu)
+{
+	return worker && READ_ONCE(worker->cpu) == cpu &&
+	       READ_ONCE(worker->duty) != KTPOOL_WORKER_IDLE &&
+	       READ_ONCE(worker->presence) != KTPOOL_BLOCKED;
+}
+
+/* A CPU besides @cpu for one more worker of @lane, or -1. */
+static int ktpool_spare_cpu(struct ktpool_lane *lane, int cpu)
+{
+	unsigned int runnable = atomic_read(&lane->runnable), probes = 0;
+	struct ktpool_crew *crew = lane->pool->crew;
+	int other;
+
+	if (runnable >= READ_ONCE(crew->nr_cpus))
+		return -1;
+	for_each_cpu_wrap(other, crew->online_cpus, (cpu + runnable) % nr_cpu_ids) {
+		struct ktpool_site *site = ktpool_site(lane->pool, other);
+
+		if (other != cpu && !ktpool_is_runnable_on(READ_ONCE(site->near[0]), other))
+			return other;
+		if (++probes == KTPOOL_CPUS_PROBED)
+			break;
+	}
+	return -1;
+}
+
+/*
+ * The scheduler looks for an idle CPU where a thread last ran, and on a machine that is
+ * more than half busy nowhere else. So, as the workqueue does, give it another to start from.
+ */
+static void ktpool_steer_away(struct ktpool_worker *worker, struct ktpool_lane *lane, int cpu)
+{
+#ifdef CONFIG_SMP
+	struct task_struct *thread = worker->run.thread;
+	int other = READ_ONCE(thread->wake_cpu) == cpu ? ktpool_spare_cpu(lane, cpu) : -1;
+
+	if (other >= 0)
+		WRITE_ONCE(thread->wake_cpu, other);
+#endif
+}
+
 /* Call a worker to a lane whose tail is locked: an idle one, or else the next to be free or new. */
 static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 {
 	bool is_short = !(flags & KTPOOL_CALL_IF_IDLE) && ktpool_is_short(lane);
+	bool away = !(flags & KTPOOL_CALL_HERE || ktpool_is_bound(lane) ||
+		      ktpool_is_realtime(lane->pool));
 	int cpu = ktpool_site_cpu(lane);
 	struct ktpool_site *site = ktpool_site(lane->pool, cpu);
 	struct ktpool_worker *worker;
 
-	worker = ktpool_find_idle(lane, is_short || flags & KTPOOL_CALL_OVERDUE);
+	worker = ktpool_find_idle(lane, cpu, away, is_short || flags & KTPOOL_CALL_OVERDUE);
 	if (!worker) {
 		if (is_short)
 			ktpool_grow(lane->pool, false);
@@ -76,6 +120,8 @@ static void ktpool_call(struct ktpool_lane *lane, enum ktpool_call_flags flags)
 			ktpool_add_spare_worker(lane->pool);
 	}
 
+	if (away)
+		ktpool_steer_away(worker, lane, cpu);
 	ktpool_lend(worker, lane);
 	WRITE_ONCE(worker->cpu, flags & KTPOOL_CALL_HELPER ? -1 : cpu);
 	worker->caller = flags & KTPOOL_CALL_LESSON ? get_task_struct(current) : NULL;
@@ -111,33 +157,6 @@ static __always_inline bool ktpool_is_reliable(struct ktpool_worker *worker,
 	default:
 		return false;
 	}
-}
-
-static bool ktpool_is_runnable_on(struct ktpool_worker *worker, int cpu)
-{
-	return worker && READ_ONCE(worker->cpu) == cpu &&
-	       READ_ONCE(worker->duty) != KTPOOL_WORKER_IDLE &&
-	       READ_ONCE(worker->presence) != KTPOOL_BLOCKED;
-}
-
-/* Is there a CPU besides @cpu for one more worker of @lane? */
-static bool ktpool_has_spare_cpu(struct ktpool_lane *lane, int cpu)
-{
-	unsigned int runnable = atomic_read(&lane->runnable), probes = 0;
-	struct ktpool_crew *crew = lane->pool->crew;
-	int other;
-
-	if (runnable >= READ_ONCE(crew->nr_cpus))
-		return false;
-	for_each_cpu_wrap(other, crew->online_cpus, (cpu + runnable) % nr_cpu_ids) {
-		struct ktpool_site *site = ktpool_site(lane->pool, other);
-
-		if (other != cpu && !ktpool_is_runnable_on(READ_ONCE(site->near[0]), other))
-			return true;
-		if (++probes == KTPOOL_CPUS_PROBED)
-			break;
-	}
-	return false;
 }
 
 /* On a busy CPU, a helper may have to wait for about a tick. */
@@ -208,7 +227,7 @@ static __always_inline void ktpool_apply_rule(struct ktpool_lane *lane, unsigned
 		return;
 	if (!has_near && !ktpool_submitter_stays(lane->pool, site))
 		ktpool_call(lane, ktpool_how_to_call(lane, site, for_submit));
-	else if (ktpool_has_spare_cpu(lane, cpu) || ktpool_is_crowded_out(lane))
+	else if (ktpool_spare_cpu(lane, cpu) >= 0 || ktpool_is_crowded_out(lane))
 		ktpool_call(lane, KTPOOL_CALL_HELPER);
 }
 
@@ -333,9 +352,22 @@ void ktpool_call_poller(struct ktpool_lane *lane)
 	raw_spin_lock_irqsave(&lane->tail_lock, flags);
 	WRITE_ONCE(lane->worker_poller.misses, 0);
 	WRITE_ONCE(lane->waiter_poller.misses, 0);
-	if (!lane->searching && ktpool_has_spare_cpu(lane, smp_processor_id()))
+	if (!lane->searching && ktpool_spare_cpu(lane, smp_processor_id()) >= 0)
 		ktpool_call(lane, KTPOOL_CALL_HELPER | KTPOOL_CALL_IF_IDLE);
 	raw_spin_unlock_irqrestore(&lane->tail_lock, flags);
+}
+
+/*
+ * The scheduler may keep a thread that sleeps on its run queue. That makes the next wake-up
+ * here cheap, but one elsewhere impossible, and it keeps a waiter on this CPU from polling.
+ */
+bool ktpool_should_leave_cpu(struct ktpool *pool)
+{
+	struct ktpool_site *site = raw_cpu_ptr(pool->crew->sites);
+
+	return ktpool_submitter_stays(pool, site) ||
+	       (READ_ONCE(site->waits) >= KTPOOL_MANY_WAITS &&
+		!ktpool_ticked_since(READ_ONCE(site->tick)) && !ktpool_others_are_busy(pool, site));
 }
 
 /* No task has started for a tick. Calling more workers than CPUs would not help. */

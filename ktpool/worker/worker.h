@@ -167,7 +167,7 @@ void ktpool_stand_in(struct ktpool *pool);
 void ktpool_set_home(struct ktpool_worker *worker, struct ktpool_lane *lane);
 void ktpool_lend(struct ktpool_worker *worker, struct ktpool_lane *lane);
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty);
-struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, bool or_wait);
+struct ktpool_worker *ktpool_find_idle(struct ktpool_lane *lane, int cpu, bool away, bool or_wait);
 void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
 bool ktpool_any_lane_is_short(struct ktpool *pool);
 bool ktpool_turn_to_starved(struct ktpool_worker *worker);
@@ -186,6 +186,7 @@ void ktpool_dispatch_all(struct ktpool *pool);
 void ktpool_demand_worker(struct ktpool_lane *lane);
 void ktpool_call_for_all(struct ktpool_lane *lane);
 void ktpool_call_poller(struct ktpool_lane *lane);
+bool ktpool_should_leave_cpu(struct ktpool *pool);
 void ktpool_spare_backstop(struct ktpool_lane *lane);
 
 /* How to unlock a lane where a task may have become ready. */
