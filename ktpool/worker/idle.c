@@ -305,6 +305,8 @@ void ktpool_keep_alive_over(struct timer_list *timer)
 {
 	struct ktpool_worker *worker = container_of(timer, struct ktpool_worker, keep_alive);
 
+	/* The expiry, or a nudge's change, comes before this look; pairs with ktpool_sleep(). */
+	smp_mb();
 	if (READ_ONCE(worker->duty) == KTPOOL_WORKER_IDLE)
 		ktpool_wake(worker, 0);
 }
@@ -315,8 +317,6 @@ void ktpool_nudge_workers(struct ktpool *pool)
 	struct ktpool_worker *worker;
 
 	mutex_lock(&pool->mutex);
-	/* The change comes before the looks at the duties; pairs with ktpool_sleep(). */
-	smp_mb();
 	list_for_each_entry(worker, &pool->crew->workers, link)
 		ktpool_keep_alive_over(&worker->keep_alive);
 	mutex_unlock(&pool->mutex);
@@ -348,10 +348,13 @@ static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		long left;
 
 		/* A parked thread leaves its run queue at once. */
-		if (leaves)
+		if (leaves) {
 			set_special_state(TASK_PARKED);
-		else
+			/* As in set_current_state(); pairs with ktpool_keep_alive_over(). */
+			smp_mb();
+		} else {
 			set_current_state(TASK_IDLE);
+		}
 		leaves = false;
 		/* Pairs with ktpool_set_duty(). */
 		if (smp_load_acquire(&worker->duty) != KTPOOL_WORKER_IDLE)
