@@ -222,10 +222,15 @@ static struct ktpool_lane *ktpool_neediest(struct ktpool_crew *crew)
 /* The calling worker, which is idle but on no list, sends itself to @lane. */
 static void ktpool_turn_to(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
+	enum ktpool_need need = lane->need;
+
 	ktpool_lend(worker, lane);
 	ktpool_set_duty(worker, KTPOOL_WORKER_CALLED);
-	if (lane->need)
+	if (need)
 		__ktpool_set_need(lane, KTPOOL_CONTENT);
+	/* A starved lane has no backstop, and this worker may lose its CPU before it unbinds. */
+	if (need == KTPOOL_STARVED && READ_ONCE(worker->bound_cpu) != KTPOOL_ANY_CPU)
+		irq_work_queue(&lane->blocked);
 }
 
 /* Between two runs, with the tail locked. Returns whether the worker has left its lane. */
