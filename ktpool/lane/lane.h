@@ -61,7 +61,6 @@ struct ktpool_lane {
 	u8 countdown;			/* T: tickets until the next sample */
 	u8 rests;			/* T: workers that went idle in this tick, up to a few */
 	bool called_bound;		/* T: it has called a worker that was bound elsewhere */
-	bool overdue;			/* T: the backstop has fired since a submit set it */
 	bool ticking;			/* T: the backstop is to come */
 	int asked_on;			/* T: the CPU of the latest arrival that placement saw */
 	unsigned int searching;		/* T+: workers that are KTPOOL_WORKER_SEARCHING */

@@ -257,10 +257,8 @@ void ktpool_dispatch_arrival(struct ktpool_lane *lane, struct ktpool_task *task,
 	lockdep_assert_held(&lane->tail_lock);
 
 	lane->asked_on = smp_processor_id();
-	if (unlikely(!lane->ticking)) {
+	if (unlikely(!lane->ticking))
 		ktpool_set_backstop(lane);
-		lane->overdue = false;
-	}
 	if (lane->searching || unlikely(READ_ONCE(lane->pool->frozen)) ||
 	    (!is_new && ktpool_submits_itself(lane, task)))
 		return;
@@ -387,13 +385,6 @@ static void ktpool_rescue(struct ktpool_lane *lane)
 		ktpool_set_need(lane, KTPOOL_STARVED);
 }
 
-/* Is a worker on its way, with no other CPU that could do better? */
-static bool ktpool_can_wait_a_tick(struct ktpool_lane *lane)
-{
-	return atomic_read(&lane->called) &&
-	       ktpool_others_are_busy(lane->pool, this_cpu_ptr(lane->pool->crew->sites));
-}
-
 /* It also starts the watch, so that a pool of short tasks has no timer but this. */
 static enum hrtimer_restart ktpool_backstop(struct hrtimer *hrtimer)
 {
@@ -404,12 +395,10 @@ static enum hrtimer_restart ktpool_backstop(struct hrtimer *hrtimer)
 	if (lane->open)
 		ktpool_keep_watch(lane->pool);
 	if (ktpool_backlog(lane) && lane->started == lane->started_before) {
-		if (lane->overdue || !ktpool_can_wait_a_tick(lane))
-			ktpool_rescue(lane);
+		ktpool_rescue(lane);
 		if (!READ_ONCE(lane->need))
 			ktpool_set_backstop(lane);
 	}
-	lane->overdue = true;
 	ktpool_dispatch_and_unlock(lane, flags);
 	return HRTIMER_NORESTART;
 }
