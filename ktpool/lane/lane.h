@@ -76,7 +76,6 @@ struct ktpool_lane {
 	struct ktpool_queue queue;	/* H */
 	unsigned int parked;		/* H+ */
 	u64 accepted;			/* H: less those in the inbox */
-	bool streaming;			/* H: the inbox last held several tasks */
 	struct list_head flushes;	/* H */
 	DECLARE_HASHTABLE(runs, KTPOOL_RUN_HASH_BITS);	/* H */
 
@@ -184,7 +183,6 @@ static inline void ktpool_lane_lock_head(struct ktpool_lane *lane)
 	if (!n)
 		return;
 	ktpool_queue_append(&lane->queue, &lane->inbox, n);
-	lane->streaming = n > 1;
 	lane->accepted += n;
 	lane->open += n;
 	/* One count rises before the other falls; pairs with ktpool_backlog(). */

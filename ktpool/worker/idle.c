@@ -16,13 +16,9 @@
  * to end a run anywhere turns to it, which keeps busy lanes from starving others.
  */
 
-#include <linux/delay.h>
 #include <linux/topology.h>
 
 #include "worker/poll.h"
-
-/* How often, within a poll's length, a worker looks whether a stream of submits goes on. */
-#define KTPOOL_STREAM_LOOKS 10
 
 /* All changes of duty, which keep worker->lane's counts. Searching needs that lane's tail. */
 void ktpool_set_duty(struct ktpool_worker *worker, enum ktpool_duty duty)
@@ -386,21 +382,6 @@ static bool ktpool_sees_work(void *arg)
 	return ktpool_backlog(lane) || READ_ONCE(lane->pool->crew->nr_needing);
 }
 
-/* A worker that took each task of a stream as it came would fight the submitter for the tail. */
-static void ktpool_let_stream_gather(struct ktpool_lane *lane, unsigned int poll_ns)
-{
-	unsigned int seen = 0;
-
-	for (int looks = 0; looks < KTPOOL_STREAM_LOOKS && !need_resched(); looks++) {
-		unsigned int arrivals = READ_ONCE(lane->arrivals);
-
-		if (arrivals <= seen)
-			break;
-		seen = arrivals;
-		ndelay(poll_ns / KTPOOL_STREAM_LOOKS);
-	}
-}
-
 /* The worker's lane has no backlog. Returns true to have worker->lane looked at, false to exit. */
 bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	__releases(&worker->lane->tail_lock) __releases(&worker->lane->head_lock)
@@ -412,14 +393,10 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	/* On its submitter's CPU, polling would only keep that from running. */
 	if (!worker->polled && poll_ns && worker->caller_cpu != smp_processor_id() &&
 	    !others_search) {
-		bool streaming = lane->streaming;
-
 		ktpool_set_duty(worker, KTPOOL_WORKER_SEARCHING);
 		ktpool_dispatch_and_unlock(lane, flags);
 		worker->polled = !ktpool_poll(&lane->worker_poller, poll_ns, ktpool_sees_work,
 					      lane) || READ_ONCE(worker->pool->crew->nr_needing);
-		if (streaming && !worker->polled)
-			ktpool_let_stream_gather(lane, poll_ns);
 		return true;
 	}
 
