@@ -13,10 +13,7 @@
 
 #include <linux/slab.h>
 
-#include "worker/poll.h"
-
-/* Free slots that a blocked submitter polls for. */
-#define KTPOOL_MANY_SLOTS 128U
+#include "worker/worker.h"
 
 /* The counts wrap. */
 struct ktpool_slots {
@@ -111,27 +108,6 @@ void ktpool_slots_changed(struct ktpool *pool)
 		swake_up_all(&pool->slots->room);
 }
 
-/*
- * A submitter that took each slot as it came free would fight the workers for
- * the counts. So poll for many, look seldom, and be content with a few in the end.
- */
-static bool ktpool_poll_for_room(struct ktpool *pool, struct ktpool_poller *poller)
-{
-	unsigned int many = min(ktpool_capacity(pool) / 2, KTPOOL_MANY_SLOTS);
-	u64 end = ktpool_poll_begin(poller, READ_ONCE(pool->poll_ns));
-	unsigned int turn = 0;
-
-	if (!end)
-		return false;
-	while (ktpool_poll_again(poller, end))
-		if (!(++turn % (many / 4 + 1)) && ktpool_has_room(pool, many))
-			break;
-	if (!ktpool_has_room(pool, many / 4))
-		return false;
-	ktpool_poll_hit(poller);
-	return true;
-}
-
 struct ktpool_room_wait {
 	struct ktpool_wait wait;
 	struct ktpool *pool;
@@ -144,7 +120,7 @@ static bool ktpool_room_prepare(struct ktpool_wait *wait, unsigned int state)
 
 	/* Setting the state is a full barrier; pairs with __ktpool_slots_free(). */
 	prepare_to_swait_exclusive(&room->pool->slots->room, &room->entry, state);
-	return ktpool_has_room(room->pool, 0);
+	return ktpool_has_room(room->pool);
 }
 
 static int ktpool_room_survey(struct ktpool_wait *wait)
@@ -168,8 +144,6 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline, bool for_batch)
 	};
 	int ret;
 
-	if (ktpool_poll_for_room(pool, &ktpool_local_lane(pool)->waiter_poller))
-		return 0;
 	ret = ktpool_wait(&room.wait);
 	finish_swait(&pool->slots->room, &room.entry);
 	return ret;
@@ -179,6 +153,6 @@ int ktpool_await_room(struct ktpool *pool, ktime_t deadline, bool for_batch)
 void ktpool_pass_on_room(struct ktpool *pool)
 {
 	/* A full barrier; pairs with ktpool_room_prepare(). */
-	if (pool->slots && swq_has_sleeper(&pool->slots->room) && ktpool_has_room(pool, 0))
+	if (pool->slots && swq_has_sleeper(&pool->slots->room) && ktpool_has_room(pool))
 		swake_up_one(&pool->slots->room);
 }

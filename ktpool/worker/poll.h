@@ -19,52 +19,28 @@
 #define KTPOOL_POLL_PATIENCE	4	/* misses in a row that are all polled */
 #define KTPOOL_POLL_PROBE	256	/* in the end, one wait in this many is */
 
-/* When to stop polling, or 0 not to start. */
-static inline u64 ktpool_poll_begin(struct ktpool_poller *poller, unsigned int window_ns)
-{
-	unsigned int misses = READ_ONCE(poller->misses);
-
-	if (!window_ns || num_online_cpus() == 1 || !single_task_running())
-		return 0;
-	if (misses < KTPOOL_POLL_PATIENCE || is_power_of_2(misses) ||
-	    !(misses % KTPOOL_POLL_PROBE))
-		return local_clock() + window_ns;
-	WRITE_ONCE(poller->misses, misses + 1);
-	return 0;
-}
-
-static inline bool ktpool_poll_again(struct ktpool_poller *poller, u64 end)
-{
-	cpu_relax();
-	if (need_resched() || !single_task_running())
-		return false;
-	if (local_clock() < end)
-		return true;
-	WRITE_ONCE(poller->misses, READ_ONCE(poller->misses) + 1);
-	return false;
-}
-
-static inline void ktpool_poll_hit(struct ktpool_poller *poller)
-{
-	if (READ_ONCE(poller->misses))
-		WRITE_ONCE(poller->misses, 0);
-}
-
 /* Poll for up to @window_ns until @condition holds, and say whether it did. */
 static __always_inline bool ktpool_poll(struct ktpool_poller *poller, unsigned int window_ns,
 					bool (*condition)(void *arg), void *arg)
 {
+	unsigned int misses = READ_ONCE(poller->misses);
 	u64 end;
 
 	if (condition(arg))
 		return true;
-	end = ktpool_poll_begin(poller, window_ns);
-	while (end && ktpool_poll_again(poller, end)) {
-		if (condition(arg)) {
-			ktpool_poll_hit(poller);
-			return true;
+	if (!window_ns || num_online_cpus() == 1 || !single_task_running())
+		return false;
+	if (misses < KTPOOL_POLL_PATIENCE || is_power_of_2(misses) || !(misses % KTPOOL_POLL_PROBE))
+		for (end = local_clock() + window_ns; local_clock() < end; cpu_relax()) {
+			if (need_resched() || !single_task_running())
+				return false;
+			if (condition(arg)) {
+				if (misses)
+					WRITE_ONCE(poller->misses, 0);
+				return true;
+			}
 		}
-	}
+	WRITE_ONCE(poller->misses, READ_ONCE(poller->misses) + 1);
 	return false;
 }
 

@@ -91,11 +91,11 @@ bool ktpool_add_extra_worker(struct ktpool *pool)
 	return ktpool_add_worker(pool, KTPOOL_MAX_WORKERS);
 }
 
-/* Would admission find more than @spare slots, if need be by growing? Or else refuse as late? */
-bool ktpool_has_room(struct ktpool *pool, unsigned int spare)
+/* Would admission find a slot, if need be by growing? Or else refuse as late? */
+bool ktpool_has_room(struct ktpool *pool)
 {
 	return ktpool_run_state(pool) != KTPOOL_RUNNING ||
-	       ktpool_slots_left(pool, max(ktpool_size(pool), ktpool_max_size(pool))) > (long)spare;
+	       ktpool_slots_left(pool, max(ktpool_size(pool), ktpool_max_size(pool))) > 0;
 }
 
 /* Is a task that has no worker owed a new one, without the queue having to fill first? */

@@ -217,7 +217,7 @@ void ktpool_grow_for_backlog(struct ktpool *pool);
 int ktpool_prestart(struct ktpool *pool);
 bool ktpool_can_grow(struct ktpool *pool, bool patient);
 unsigned int ktpool_parallelism(struct ktpool *pool);
-bool ktpool_has_room(struct ktpool *pool, unsigned int spare);
+bool ktpool_has_room(struct ktpool *pool);
 long ktpool_time_to_live(struct ktpool *pool, unsigned long idle_since);
 bool ktpool_retire_locked(struct ktpool *pool, unsigned long idle_since);
 bool ktpool_retire_surplus(struct ktpool *pool);
