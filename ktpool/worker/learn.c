@@ -16,13 +16,11 @@
 /* ...and no sample counts as more than this many times it, since any can meet an interrupt. */
 #define KTPOOL_OUTLIER		4
 
-/* Far wake-ups' worth of time that must seem lost before one is tried. A mistake doubles it. */
+/* Far wake-ups' worth of time that must seem lost before one is tried. */
 #define KTPOOL_STAYS_NEEDED	8U
-#define KTPOOL_MAX_DOUBT	5
 
 /* A submitter that keeps its CPU for this many far wake-ups gains by one. */
 #define KTPOOL_STAY_WAKE_UPS	3
-#define KTPOOL_WATCH_ONE_IN	32
 
 /* The other CPUs count as busy after so many far wake-ups in a row have found them so... */
 #define KTPOOL_MISSES_BELIEVED	2
@@ -102,24 +100,7 @@ bool ktpool_others_are_busy(struct ktpool *pool, struct ktpool_site *site)
 /* Is a task from this CPU better off on another, because its submitter goes on computing? */
 bool ktpool_submitter_stays(struct ktpool *pool, struct ktpool_site *site)
 {
-	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED << READ_ONCE(site->doubt) &&
-	       !ktpool_others_are_busy(pool, site);
-}
-
-/* A caller that is about to sleep may not have got that far yet. So now and then, watch it. */
-static bool ktpool_caller_runs_on(struct ktpool_worker *worker, struct ktpool_site *site,
-				  u64 waited)
-{
-	u64 enough = KTPOOL_STAY_WAKE_UPS * (u64)READ_ONCE(worker->lane->wake_ns);
-	u8 far_calls = worker->called_here ? 0 : READ_ONCE(site->far_calls) + 1;
-	u64 end = ktpool_clock() + ktpool_elapsed(waited, enough);
-
-	if (far_calls != READ_ONCE(site->far_calls))
-		WRITE_ONCE(site->far_calls, far_calls);
-	if (far_calls % KTPOOL_WATCH_ONE_IN == 1)
-		while (task_is_running(worker->caller) && ktpool_clock() < end)
-			cpu_relax();
-	return task_is_running(worker->caller);
+	return READ_ONCE(site->stays) >= KTPOOL_STAYS_NEEDED && !ktpool_others_are_busy(pool, site);
 }
 
 /*
@@ -128,8 +109,8 @@ static bool ktpool_caller_runs_on(struct ktpool_worker *worker, struct ktpool_si
  */
 static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site *site, u64 waited)
 {
-	unsigned int stays = READ_ONCE(site->stays), doubt = READ_ONCE(site->doubt);
-	bool running = ktpool_caller_runs_on(worker, site, waited);
+	unsigned int stays = READ_ONCE(site->stays);
+	bool running = task_is_running(worker->caller);
 	struct ktpool_lane *lane = worker->lane;
 
 	if (worker->called_here) {
@@ -138,16 +119,11 @@ static void ktpool_learn_habit(struct ktpool_worker *worker, struct ktpool_site 
 				   READ_ONCE(lane->wake_ns) ?: 1);
 
 		stays = lost < KTPOOL_STAY_WAKE_UPS ? 0 : min_t(u64, stays + lost, U16_MAX);
-	} else if (running) {
-		doubt -= !!doubt;
-	} else {
+	} else if (!running) {
 		stays = 0;
-		doubt += doubt < KTPOOL_MAX_DOUBT;
 	}
-	if (stays != READ_ONCE(site->stays) || doubt != READ_ONCE(site->doubt)) {
+	if (stays != READ_ONCE(site->stays))
 		WRITE_ONCE(site->stays, stays);
-		WRITE_ONCE(site->doubt, doubt);
-	}
 }
 
 /* The worker has woken from a call that was timed. */

@@ -83,8 +83,6 @@ struct ktpool_site {
 	struct ktpool_worker *near[2];	/* ~: that it relies on; the second for bound tasks */
 	struct ktpool_worker *helper;	/* ~: that it called on another CPU */
 	u16 stays;			/* ~: time lost to submitters that kept the CPU */
-	u16 doubt;			/* ~: log2 of the extra evidence that is asked for */
-	u8 far_calls;			/* ~: in a row, for that reason */
 	u8 misses;			/* ~: far wake-ups in a row that found no idle CPU */
 	u64 idle_us;			/* ~: of the other CPUs, since then; or 0 */
 	unsigned long idle_read_at;	/* ~: jiffies */
