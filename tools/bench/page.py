@@ -97,7 +97,7 @@ def replace_part(text: str, name: str, lines: Iterable[str]) -> str:
     return text
 
 
-def update(results: Results, page: Path, kernel: str) -> None:
+def update(results: Results, page: Path, kernel: str, drivers: list[str]) -> None:
     """The stock kernel fills the page from every row; any other gets its everyday means."""
     rows = all_rows(int(results.facts["cpus"]), int(results.facts["seed"]))
     if missing := [row.name for row in rows
@@ -111,4 +111,6 @@ def update(results: Results, page: Path, kernel: str) -> None:
         image.write_text(chart.draw(results))
     else:
         text = replace_part(text, kernel, other_kernel(results))
+    if drivers:
+        text = replace_part(text, "drivers", (line for line in drivers if line.startswith("|")))
     page.write_text(text)

@@ -21,6 +21,8 @@ def main() -> None:
                         help="compare with the raw files of another run")
     parser.add_argument("--docs", nargs="?", const="stock", metavar="KERNEL",
                         help="rewrite that kernel's figures in the page; for stock, the chart too")
+    parser.add_argument("--drivers", type=Path, metavar="FILE",
+                        help="what tools/drivers/bench.sh printed")
     parser.add_argument("--page", type=Path, default=PAGE, help="default: docs/performance.md")
     args = parser.parse_args()
     try:
@@ -30,8 +32,11 @@ def main() -> None:
         print(*terminal.summary(results), sep="\n")
         if args.base:
             print(*terminal.comparison(results, Results(args.base)), sep="\n")
+        drivers = args.drivers.read_text().splitlines() if args.drivers else []
+        if drivers:
+            print("", *drivers, sep="\n")
         if args.docs:
-            page.update(results, args.page, args.docs)
+            page.update(results, args.page, args.docs, drivers)
     except (OSError, UnicodeError) as error:
         sys.exit(f"error: {error}")
 

@@ -99,6 +99,10 @@ reporting=()
 [[ ${SHAPES:-0}${DETAILS:-0} == 00 ]] || reporting+=(--details)
 [[ -z ${BASE:-} ]] || reporting+=(--base "$BASE"/*/raw)
 [[ ${DOCS:-0} == 0 ]] || reporting+=(--docs "$kernel")
+if [[ $kernel == stock && -z ${ROWS:-}${PEERS:-}${PROFILE:-}${KSRC:-} ]]; then
+	"$TOP/tools/drivers/bench.sh" >"$out/drivers.md"
+	reporting+=(--drivers "$out/drivers.md")
+fi
 "$here/report.py" "$out"/*/raw "${reporting[@]}"
 say "The samples are in $out/*/raw"
 [[ ${ROWS:-}${PEERS:-} ]] || "$TOP/tools/ktpoolctl/scale.sh"
