@@ -64,13 +64,6 @@ test_hotplug() {
 	echo 1 >$CPU1
 }
 
-test_isolation() {
-	step hold_default "$(order "$1")" || exit
-	check "$1: workers stay off an isolated CPU, even for its own tasks" step runs_within 3
-	step hold_pinned "2$(order "$1")" || exit
-	check "$1: unless their mask names it" step runs_within 4
-}
-
 # with_sysctl NAME VALUE COMMAND...: run it while kernel.NAME has that value.
 with_sysctl() {
 	local file="/proc/sys/kernel/$1" old status
@@ -93,7 +86,7 @@ for name in fifo local; do
 	[ ! -d $FAILSLAB ] || test_reclaim $name
 	[ ! -e /sys/power/pm_test ] || test_suspend $name
 	[ ! -e $CPU1 ] || test_hotplug $name
-	[ ! -e $CPU1 ] || test_isolation $name
+	[ ! -e $CPU1 ] || keeps_off 2 "an isolated" $name
 done
 [ -d $FAILSLAB ] || echo "ok - # SKIP reclaim: this kernel has no failslab"
 [ -e /sys/power/pm_test ] || echo "ok - # SKIP suspend: this kernel has no pm_test"

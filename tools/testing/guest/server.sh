@@ -29,13 +29,6 @@ test_lanes() {
 	done
 }
 
-test_nohz_full() {
-	step hold_default "$(order "$1")" || exit
-	check "$1: workers stay off a nohz_full CPU, even for its own tasks" step runs_within 7
-	step hold_pinned "3$(order "$1")" || exit
-	check "$1: unless their mask names it" step runs_within 8
-}
-
 # partition isolated|member: take CPU 2 from the root cpuset, or give it back.
 partition() {
 	echo "$1" >$CGROUP/apart/cpuset.cpus.partition &&
@@ -81,7 +74,7 @@ check "a lasting promise keeps no dependent that is dead" step many_dead_depende
 test_numa
 test_lanes
 for name in fifo local; do
-	test_nohz_full $name
+	keeps_off 3 "a nohz_full" $name
 	test_partition $name
 done
 test_lockdown

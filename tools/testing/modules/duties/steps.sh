@@ -29,6 +29,16 @@ order() {
 	esac
 }
 
+# keeps_off CPU WHAT ORDER: that CPU is the guest's last, and is set apart as WHAT.
+keeps_off() {
+	local mask=$((1 << $1))
+
+	step hold_default "$(order "$3")" || exit
+	check "$3: workers stay off $2 CPU, even for its own tasks" step runs_within $((mask - 1))
+	step hold_pinned "$1$(order "$3")" || exit
+	check "$3: unless their mask names it" step runs_within $mask
+}
+
 has_lockdep() { [ -e /proc/lockdep ]; }
 
 # lockdep_sees STEP FUNCTION: lockdep reports only once, so this needs a boot to itself.
