@@ -14,7 +14,7 @@ static bool ktpool_cancel_locked(struct ktpool_lane *lane, struct ktpool_task *t
 	lane->cancelled++;
 	ktpool_dismiss(lane, task, ktpool_withdraw(lane, task));
 	/* A parked task holds up an ordered pool, and an empty lane needs no worker. */
-	if (place == KTPOOL_PARKED || !lane->queue.count)
+	if (place == KTPOOL_PARKED || (!lane->queue.count && READ_ONCE(lane->need)))
 		ktpool_dispatch(lane);
 	return true;
 }
