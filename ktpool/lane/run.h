@@ -92,6 +92,7 @@ static __always_inline void ktpool_call_hook(struct ktpool *pool,
 static __always_inline void ktpool_run_free_slot(struct ktpool_run *run)
 {
 	if (likely(run->holds_slot)) {
+		ktpool_assert(run->lane->active);
 		run->holds_slot = false;
 		run->lane->active--;
 		ktpool_slots_free(run->lane->pool, 1);

@@ -75,8 +75,18 @@ void ktpool_slot_force(struct ktpool *pool)
 	atomic_set(&slots->freed_seen, atomic_read(&slots->freed));
 }
 
+/* At least as many as the caller holds. */
+static int ktpool_slots_held(struct ktpool_slots *slots)
+{
+	unsigned int freed = atomic_read_acquire(&slots->freed);
+
+	return atomic_read(&slots->taken) - freed;
+}
+
 void __ktpool_slots_free(struct ktpool_slots *slots, unsigned int n)
 {
+	ktpool_assert(ktpool_slots_held(slots) >= (int)n);
+
 	atomic_add(n, &slots->freed);
 	/* The free slot comes before the look at room; pairs with ktpool_room_prepare(). */
 	smp_mb__after_atomic();
