@@ -7,6 +7,8 @@
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
+# shellcheck source=tools/testing/vm/arch.sh
+. "$TOP/tools/testing/vm/arch.sh"
 
 (($# >= 2)) || die "usage: build.sh KERNEL DEST [DIR]..."
 dest=$(realpath "$2")
@@ -16,9 +18,10 @@ for dir in "${extra[@]}"; do
 done
 
 kernel=$("$TOP/tools/testing/vm/kernel.sh" "$1")
+use_arch "$1"
 copy_checkout "$(build_dir "$kernel")"
 say "Building the modules for the $1 kernel"
 kbuild "$kernel" KTPOOL_EXTRA="${extra[*]%/}" modules >&2 || die "the modules do not build"
 while read -r object; do
-	strip --strip-debug -o "$dest/$(basename "${object%.*}").ko" "${object%.*}.ko"
+	"$GUEST_STRIP" --strip-debug -o "$dest/$(basename "${object%.*}").ko" "${object%.*}.ko"
 done <modules.order

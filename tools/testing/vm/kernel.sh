@@ -10,7 +10,7 @@
 #   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
 #   blind                       6.12 without preemption notifiers
 #   next                        7.3
-#   arm64, i386                 Debian's headers alone, to build against
+#   arm64, i386                 Debian's builds of 6.12 and 6.1 for those; these also hold "busybox"
 #   source                      the source tree of 6.12 alone
 #
 # With KSRC set, every kernel is built from that tree; a stock one then gets the
@@ -27,28 +27,31 @@ kernel_packages() {
 		sed '/kbuild/s/:.*//' | sort -u
 }
 
-# unpack_kernel SUFFIX PACKAGE...: SUFFIX ends the kernel's release.
+# unpack_kernel SUFFIX FLAVOUR: Debian's own build, as in linux-image-FLAVOUR. SUFFIX ends
+# its release.
 unpack_kernel() {
 	local packages
 
-	mapfile -t packages < <(kernel_packages "${@:2}")
-	((${#packages[@]})) || die "this Debian has no $2"
+	mapfile -t packages < <(kernel_packages "linux-image-$2" "linux-headers-$2")
+	((${#packages[@]})) || die "this Debian has no linux-image-$2"
 	unpack "$dir/root" "${packages[@]}"
 	ln -sfn "$dir"/root/usr/src/linux-headers-*-"$1" "$dir/build"
 	ln -sfn "$dir"/root/usr/src/linux-headers-*-common* "$dir/source"
-}
-
-# unpack_stock FLAVOUR: Debian's own build, as in linux-image-FLAVOUR-amd64.
-unpack_stock() {
-	use_archive
-	unpack_kernel amd64 "linux-image-$1-amd64" "linux-headers-$1-amd64"
 	ln -sfn "$dir"/root/boot/vmlinuz-* "$dir/bzImage"
 }
 
-# unpack_foreign ARCH PACKAGE SUFFIX: another architecture's headers.
+# unpack_stock FLAVOUR
+unpack_stock() {
+	use_archive
+	unpack_kernel amd64 "$1-amd64"
+}
+
+# unpack_foreign FLAVOUR: a kernel and a busybox for the architecture that $name is.
 unpack_foreign() {
-	ARCHITECTURE=$1 use_archive
-	unpack_kernel "$3" "$2:$1"
+	ARCHITECTURE=$name use_archive
+	unpack_kernel "${1##*-}" "$1:$name"
+	unpack "$dir/root" "busybox-static:$name"
+	ln -sfn root/bin/busybox "$dir/busybox"
 }
 
 # unpack_source DIR VERSION [SUITE]
@@ -119,6 +122,12 @@ stock() {
 	fi
 }
 
+# foreign FLAVOUR
+foreign() {
+	dir=$CACHE/kernels/$1
+	cached "$dir" unpack_foreign "$1"
+}
+
 name=${1:?usage: kernel.sh NAME}
 dir=$CACHE/kernels/$name
 need make gcc flock:util-linux
@@ -135,8 +144,8 @@ up)		from_source 6.12 '' lockdep up ;;
 blind)		from_source 6.12 '' blind ;;
 next)		from_source 7.3 trixie-backports next ;;
 arm64)		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
-		cached "$dir" unpack_foreign arm64 linux-headers-6.12-cloud-arm64 arm64 ;;
-i386)		cached "$dir" unpack_foreign i386 linux-headers-686-pae 686-pae ;;
+		foreign 6.12-cloud-arm64 ;;
+i386)		foreign 686-pae ;;
 source)		dir=$(source_tree 6.12 '') ;;
 *)		die "no kernel is called '$name'" ;;
 esac

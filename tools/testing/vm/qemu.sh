@@ -5,21 +5,26 @@
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+# shellcheck source=tools/testing/vm/arch.sh
+. "$TOP/tools/testing/vm/arch.sh"
 
 GUEST_LOCK=--shared
+QEMU_BACKPORT=$CACHE/qemu
 
 need qemu-system-x86_64:qemu-system-x86 gawk gcc
+use_arch stock
 
-# What every guest's command line starts with. Without no_ipi_broadcast, each CPU hotplug
-# patches the kernel's code, which QEMU does not always survive.
+# What every guest's command line starts with.
 kernel_args() {
-	local tsc
-
-	tsc=$(mktemp "$CACHE/tsc-XXXX")
-	gcc -o "$tsc" "$TOP/tools/testing/vm/tsc.c"
 	echo console=ttyS0 loglevel=5 printk.devkmsg=on log_buf_len=1M no_console_suspend panic=-1 \
-		no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" pty.legacy_count=0 no_ipi_broadcast=1
-	rm "$tsc"
+		pty.legacy_count=0 "$(arch_kernel_args)"
+}
+
+# Foreign guests get a newer QEMU, which uses the libraries of the system's. QEMU 7.2's
+# cmpxchg8b corrupts the flags, and an i386 kernel cannot do without that instruction.
+unpack_qemu() {
+	use_archive bookworm-backports
+	unpack "$QEMU_BACKPORT" qemu-system-{arm,x86,data} seabios
 }
 
 # Guests share a lock, which a benchmark takes alone. Whoever waits for it holds
@@ -37,13 +42,16 @@ take_turn() {
 # qemu SECONDS ARG...: run a machine with no network, for so long after its turn
 # has come; 0 is no limit.
 qemu() (
-	# QEMU 7.2's cmpxchg16b can fill the flags with garbage, which crashes the slab allocator.
-	accel=(-accel 'tcg,thread=multi' -cpu 'qemu64,-cx16')
-	if grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
+	program=("qemu-system-$GUEST_ARCH")
+	accel=(-accel 'tcg,thread=multi' "${GUEST_CPU[@]}")
+	if is_foreign; then
+		program=("$QEMU_BACKPORT/usr/bin/qemu-system-$GUEST_ARCH"
+			-L "$QEMU_BACKPORT/usr/share/qemu" -L "$QEMU_BACKPORT/usr/share/seabios")
+	elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
 		accel=(-accel kvm -cpu host)
 	fi
 	take_turn
-	exec timeout --foreground "$1" qemu-system-x86_64 "${accel[@]}" -nodefaults -nic none \
+	exec timeout --foreground "$1" "${program[@]}" "${accel[@]}" -nodefaults -nic none \
 		-display none -no-reboot "${@:2}"
 )
 

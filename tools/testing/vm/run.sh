@@ -45,7 +45,7 @@ make_initramfs() {
 		[[ -e $item ]] || die "no such file: $item"
 		cp -rL "$item" "$root/files/"
 	done
-	add_program busybox /bin
+	if is_foreign; then cp "$kernel_dir/busybox" "$root/bin"; else add_program busybox /bin; fi
 	for item in "${programs[@]}"; do
 		add_program "$item" /usr/bin
 	done
@@ -61,11 +61,15 @@ make_initramfs() {
 # The serial ports carry the kernel log, the script's terminal and /out. The
 # guest times the script; the limit here is for a kernel that no longer can.
 boot() {
+	local port ports=()
+
+	for port in console terminal out; do
+		ports+=("${GUEST_PORT[0]}" "${GUEST_PORT[1]}$port")
+	done
 	qemu $((seconds ? seconds + 120 : 0)) -smp "$cpus" -m "$memory" \
 		-kernel "$kernel_dir/bzImage" -initrd "$work/initramfs" -append "$(kernel_args)$append" \
-		-serial "file:$work/console.log" \
-		-chardev stdio,id=terminal,signal=off -serial chardev:terminal \
-		-serial "file:$work/out.tgz" "${machine[@]}"
+		-chardev "file,id=console,path=$work/console.log" -chardev stdio,id=terminal,signal=off \
+		-chardev "file,id=out,path=$work/out.tgz" "${ports[@]}" "${machine[@]}"
 }
 
 # Emulation on several threads can run a stale copy of code that the kernel is patching,
@@ -108,6 +112,11 @@ for number in "$cpus" "$memory" "$seconds"; do
 	[[ $number =~ ^(0|[1-9][0-9]*)$ ]] || die "-c, -m and -t take a number, not '$number'"
 done
 
+use_arch "$kernel"
+if is_foreign; then
+	((${#programs[@]} == 0)) || die "an $kernel guest cannot run this machine's ${programs[*]}"
+	cached "$QEMU_BACKPORT" unpack_qemu
+fi
 need busybox:busybox-static cpio
 kernel_dir=$("$TOP/tools/testing/vm/kernel.sh" "$kernel")
 work=$(mktemp -d)
