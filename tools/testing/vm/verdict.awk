@@ -6,9 +6,10 @@
 
 BEGIN {
 	CUT = "\\[ cut here \\]"
-	OOPS = "^Oops|: [0-9a-f]{4} \\[#[0-9]+\\]"
+	OOPS = "^Oops|^Internal error: |: [0-9a-f]{4} \\[#[0-9]+\\]"
 	ONE_LINE = "new suspected memory leak|printk messages dropped|^rig: (timed out|kmemleak)"
 	HEADLINE = "(^|[:[] )(WARNING|BUG|UBSAN): |^BUG |kernel BUG at|Kernel panic" \
+		"|^Unable to handle kernel " \
 		"|INFO: (task .* blocked|rcu.* stall|trying to register)" \
 		"|page allocation failure|invoked oom-killer|cannot create duplicate filename" \
 		"|" ONE_LINE
@@ -22,7 +23,7 @@ function fail(why) {
 function end_report() {
 	if (open && !excused && ++shown <= 3)
 		fail("The kernel reported:" report)
-	open = excused = framed = titled = oopsed = lines = 0
+	open = excused = framed = titled = oopsed = in_trace = lines = 0
 	report = ""
 	delete used
 }
@@ -50,6 +51,11 @@ match($0, /(^| )expect: /) {
 }
 
 /^rig: exit [0-9]+$/ { status = $3 }
+
+# Only x86-64 marks where a stack begins and ends. Elsewhere it ends with its indentation.
+in_trace && /^ </ { in_trace = 0 }
+in_trace && !/^ / { end_report() }
+open && !framed && /^Call [Tt]race:$/ { in_trace = 1 }
 
 # WARN() frames its headline; an oops follows the headline of its cause.
 $0 ~ CUT { end_report(); open = framed = 1 }
