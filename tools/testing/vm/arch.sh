@@ -13,6 +13,7 @@ use_arch() {
 	GUEST_PORT=(-serial chardev:) GUEST_STRIP=strip
 	case $1 in
 	arm64)
+		# The machine has no ttyS of its own, so all three ports are PCI cards.
 		GUEST_ARCH=aarch64 GUEST_CPU=(-machine 'virt,gic-version=3' -cpu neoverse-n1)
 		GUEST_PORT=(-device 'pci-serial,chardev=') GUEST_STRIP=aarch64-linux-gnu-strip
 		;;

@@ -10,7 +10,7 @@
 #   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
 #   blind                       6.12 without preemption notifiers
 #   next                        7.3
-#   arm64, i386                 Debian's builds of 6.12 and 6.1 for those; these also hold "busybox"
+#   arm64, i386                 Debian's 6.12 for arm64 and 6.1 for i386, each with a "busybox"
 #   source                      the source tree of 6.12 alone
 #
 # With KSRC set, every kernel is built from that tree; a stock one then gets the
