@@ -2,7 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0
 #
 # matrix.sh [KERNEL]...: check ktpool on these kernels, or on all of them. "debug"
-# is all of "make test", and "slow" is the tests in tools/testing/slow.
+# is all of "make test", and "slow" is the tests in tools/testing/slow. "arm64" and
+# "i386" are a build without warnings, the samples and a short torture run.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -25,7 +26,7 @@ check_kernel() {
 	case $1 in
 	debug)		KERNEL='' tools/testing/vm/test.sh ;;
 	slow)		KERNEL='' tools/testing/vm/test.sh tools/testing/slow/*.sh ;;
-	arm64 | i386)	cross_build "$1" ;;
+	arm64 | i386)	cross_build "$1" && KERNEL=$1 tools/testing/vm/test.sh samples torture ;;
 	stock-*)	KERNEL=$1 tools/testing/vm/test.sh "${EVERYWHERE[@]}" server ;;
 	*)		KERNEL=$1 tools/testing/vm/test.sh "${EVERYWHERE[@]}" ;;
 	esac
