@@ -96,7 +96,7 @@ torture: ## a random load, of MINUTES= and from SEED=
 coverage: ## the lines of ktpool/ that the tests reach; fails under 95%
 	@set -f; tools/testing/vm/coverage.sh $$SUITE
 
-test-all: ## the tests on every kernel, and builds for arm64 and i386
+test-all: ## the tests on every kernel and architecture, and the litmus tests
 	@tools/testing/vm/matrix.sh
 
 test-drivers: ## convert and test four of Linux's drivers, or only DRIVERS=

@@ -48,11 +48,14 @@ fails "a line after a report does not excuse it" reported \
 	verdict 'expect: later' "${warning[@]}" later
 fails "nor after a report with no end mark" reported \
 	verdict 'expect: later' 'kmemleak: 1 new suspected memory leaks' later
+fails "nor after a stack with no end mark" reported \
+	verdict 'expect: later' 'BUG: x' 'Call trace:' ' f+0x0/0x8' later
 for headline in 'BUG: KASAN: slab-use-after-free in run' 'BUG: KCSAN: data-race in a / b' \
 	'WARNING: possible circular locking dependency detected' '[ BUG: Invalid wait context ]' \
 	'INFO: task rmmod:80 blocked for more than 120 seconds.' \
 	'rcu: INFO: rcu_preempt self-detected stall on CPU' \
 	'watchdog: BUG: soft lockup - CPU#0 stuck for 22s!' \
+	'Internal error: Oops: 0000000096000046 [#1] SMP' \
 	'general protection fault: 0000 [#1] PREEMPT SMP'; do
 	fails "this report fails: $headline" reported verdict "$headline"
 done

@@ -26,6 +26,7 @@ check_kernel() {
 	case $1 in
 	debug)		KERNEL='' tools/testing/vm/test.sh ;;
 	slow)		KERNEL='' tools/testing/vm/test.sh tools/testing/slow/*.sh ;;
+	litmus)		tools/testing/litmus/run.sh ;;
 	arm64 | i386)	cross_build "$1" && KERNEL=$1 tools/testing/vm/test.sh samples torture ;;
 	stock-*)	KERNEL=$1 tools/testing/vm/test.sh "${EVERYWHERE[@]}" server ;;
 	*)		KERNEL=$1 tools/testing/vm/test.sh "${EVERYWHERE[@]}" ;;
@@ -33,7 +34,7 @@ check_kernel() {
 }
 
 cd "$TOP"
-(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up blind next slow arm64 i386
+(($#)) || set -- debug stock stock-6.1 stock-rt kcsan rt up blind next slow litmus arm64 i386
 log=$(mktemp)
 trap 'rm -f "$log"' EXIT
 status=0 summary=()
