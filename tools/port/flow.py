@@ -103,14 +103,22 @@ class Flow:
             timer = self.value(expr[:-2])
             if timer and timer.kind is Kind.TIMER:
                 return timer.through(Kind.TASK, last, rename(last, "task"))
-        symbol = self.symbol_at(last) or self.untyped(last)
-        return Value([symbol], symbol.kind, [last]) if symbol else None
+        if symbol := self.symbol_at(last):
+            return Value([symbol], symbol.kind, [last])
+        return None if self.unfollowed(last) is None else Value(tokens=[last])
 
-    def untyped(self, name: Token) -> Symbol | None:
-        index = None if name.is_member else self.symbols.macro_parameter(name)
-        if index is not None and self.symbols.add_untyped(name.macro, index):
-            return self.symbols.lookup(name)
-        return None
+    def unfollowed(self, name: Token) -> int | None:
+        """Which parameter of its macro it is, unless that has a symbol by now."""
+        return None if name.is_member or self.symbol_at(name) else self.symbols.macro_parameter(name)
+
+    def adopt(self, expr: Expr) -> Value | None:
+        """The value of what is known to be an item or a queue, as is then a macro's parameter in it."""
+        value = self.value(expr)
+        parameters = [(token.macro, index) for token in (value.tokens if value else [])
+                      if (index := self.unfollowed(token)) is not None]
+        if not all(self.symbols.add_untyped(*each) for each in parameters):
+            return None
+        return self.value(expr) if parameters else value
 
     def cast(self, expr: Expr) -> Value | None:
         if words(expr[:2]) != ["(", "struct"] or expr[2].text not in TYPES:
@@ -141,7 +149,7 @@ class Flow:
 
     def pour(self, expr: Expr, into: Symbol) -> None:
         """The expression's value ends up in this symbol."""
-        value = self.value(expr)
+        value = self.adopt(expr)
         if not value:
             into.keep(expr[0] if expr else into.token, why_foreign(expr))
             return

@@ -59,6 +59,9 @@ ln -s latin.c link.c
 port --write link.c 2>/dev/null
 passes "a link is followed, and other bytes are kept" same same latin.c \
 	<(printf '/* \xe9 */\n\n#include <linux/ktpool.h>\n\nstatic DEFINE_KTPOOL_TASK(work, NULL, NULL);')
+printf '%s\n' 'struct port { struct work_struct work; };' '#define stop(port) flush_work(&(port)->work)' \
+	'void f(struct port *port) { stop(port); }' >macro.c
+passes "a macro may be given the structure around an item" 'changed: 1; .*workqueue: 0$' port --write macro.c
 echo 'void f(struct work_struct *w) { queue_work(); schedule_work(w, ; INIT_WORK(} )) container_of(' >broken.c
 passes "broken C is reported and left" 'files changed: 0; places left on the workqueue: [1-9]' port --write broken.c
 
