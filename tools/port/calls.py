@@ -22,6 +22,11 @@ class Use:
     item: Symbol | None
     pool: Symbol | None
     on_cpu: bool
+    edit: Edit
+
+
+def uses_of(uses: list[Use], item: Symbol, *does: Does) -> list[Use]:
+    return [use for use in uses if use.item and use.item.aliases is item.aliases and use.call.does in does]
 
 
 def is_constant(expr: Expr) -> bool:
@@ -140,7 +145,7 @@ def convert(flow: Flow, token: Token, call: Call) -> Use | None:
         else:
             symbol.keep(token, f"the result of {token.text}() is used, and {twin}() has none")
     symbol.changes.append(removal(token) if call.does is Does.NOTHING else edit)
-    return Use(token, call, item, pool, on_cpu)
+    return Use(token, call, item, pool, on_cpu, edit)
 
 
 def convert_priority(flow: Flow, token: Token) -> None:

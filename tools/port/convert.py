@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import bottom_half
 import calls
 import creation
+import locality
 import neighbours
 from edits import Edit, Splice, Writer, add_include, rename
 from flow import Flow
@@ -72,10 +73,12 @@ def convert(sources: list[Source]) -> Outcome:
     detours = bottom_half.split_all(flow)
     uses = calls.convert_all(flow)
     flow.follow()
-    creations, notes = creation.convert_all(flow, uses)
+    creations = creation.read_all(flow)
+    locality.preserve(flow, uses, creations)
+    creation.convert_all(creations, uses)
     for detour in detours:
         bottom_half.check(detour, uses)
-    Hazards(flow, uses, creations).check()
+    Hazards(flow, uses).check()
     neighbours.check(symbols)
 
     left = kept_groups(symbols)
@@ -95,4 +98,5 @@ def convert(sources: list[Source]) -> Outcome:
     texts = {source: add_include(Writer(source, changes[source]).write(), drop_workqueue=not left)
              for source in sources if source in changes}
     return Outcome(texts, sorted(left),
-                   [remark(symbol.token, "note: " + text) for symbol, text in notes if not symbol.stays])
+                   sorted(remark(symbol.token, "note: " + text)
+                          for symbol in symbols.all for text in symbol.notes if not symbol.stays))

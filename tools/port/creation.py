@@ -7,7 +7,7 @@ from calls import Use, check_rewritable
 from edits import Edit, Text
 from flow import Flow, quote
 from lexer import Expr, Token, arguments, is_postfix, rest_of_expression, split, unwrap, words
-from names import CREATORS, FLAGS
+from names import CREATORS, FLAGS, UNBINDS
 from symbols import Symbol, is_declared_here
 
 NO_LIMIT = (["0"], ["WQ_MAX_ACTIVE"], ["WQ_UNBOUND_MAX_ACTIVE"], ["WQ_DFL_ACTIVE"])
@@ -23,8 +23,12 @@ class Creation:
     maybe: set[str]             # those that a variable can hold
 
     @property
+    def unlimited(self) -> bool:
+        return words(self.limit or []) in NO_LIMIT
+
+    @property
     def per_cpu(self) -> bool:
-        return not {"WQ_UNBOUND", "WQ_POWER_EFFICIENT"} & set(self.flags)
+        return not UNBINDS & set(self.flags)
 
 
 def terms(expr: Expr) -> list[Expr]:
@@ -99,7 +103,7 @@ def read(flow: Flow, token: Token) -> Creation | None:
 def size(creation: Creation) -> Text:
     """The limit of a queue that is not unbound holds for each CPU."""
     limit = creation.limit
-    if limit and words(limit) in NO_LIMIT:
+    if creation.unlimited:
         return ["0"]
     if limit and "WQ_UNBOUND" in creation.flags:
         return [limit]
@@ -112,8 +116,8 @@ def size(creation: Creation) -> Text:
     return ["(", limit, ") * num_possible_cpus()"]
 
 
-def convert(creation: Creation, twins: list[Creation], on_cpu: list[Use]) -> str:
-    """Twins are the creations that the same pointer can get. Returns a note for the user."""
+def convert(creation: Creation, twins: list[Creation], on_cpu: list[Use]) -> None:
+    """Twins are the creations that the same pointer can get."""
     token, symbol = creation.token, creation.symbol
     # Where another path gives the same items a wider queue, they cannot rely on an order.
     ordered = not creation.limit and not (creation.per_cpu and any(twin.limit for twin in twins))
@@ -126,18 +130,16 @@ def convert(creation: Creation, twins: list[Creation], on_cpu: list[Use]) -> str
                                [twin or ("ktpool_alloc_ordered" if ordered else "ktpool_alloc_elastic")],
                                [creation.format[0], *middle, *creation.format[1:]]))
     if ordered and creation.per_cpu:
-        return "this ran one item at a time on each CPU; to keep their order, the pool runs " \
-               "one at a time in all. If no order is needed, use ktpool_alloc_elastic()"
-    return ""
+        symbol.notes.append("this ran one item at a time on each CPU; to keep their order, the pool runs "
+                            "one at a time in all. If no order is needed, use ktpool_alloc_elastic()")
 
 
-def convert_all(flow: Flow, uses: list[Use]) -> tuple[list[Creation], list[tuple[Symbol, str]]]:
-    creations = [creation for token in flow.origins if token.text in CREATORS and (creation := read(flow, token))]
-    notes = []
+def read_all(flow: Flow) -> list[Creation]:
+    return [creation for token in flow.origins if token.text in CREATORS and (creation := read(flow, token))]
+
+
+def convert_all(creations: list[Creation], uses: list[Use]) -> None:
     for creation in creations:
         aliases = creation.symbol.aliases
-        note = convert(creation, [twin for twin in creations if twin.symbol.aliases is aliases],
-                       [use for use in uses if use.on_cpu and use.pool and use.pool.aliases is aliases])
-        if note:
-            notes.append((creation.symbol, note))
-    return creations, notes
+        convert(creation, [twin for twin in creations if twin.symbol.aliases is aliases],
+                [use for use in uses if use.on_cpu and use.pool and use.pool.aliases is aliases])

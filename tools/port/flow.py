@@ -11,8 +11,8 @@ from dataclasses import dataclass, field
 from edits import Edit, rename
 from lexer import (END, Expr, Token, arguments, inside, position, postfix_end,
                    postfix_start, rest_of_expression, span, split, unwrap, words)
-from names import (ALLOCATORS, BH_QUEUES, CREATORS, HARMLESS, NO_TWIN, SHARED, STORES,
-                   TRANSPARENT, TYPES, Kind, Shared)
+from names import (ALLOCATORS, BH_QUEUES, CREATORS, EXPORTS, FUNCTION_TYPES, HARMLESS, NO_TWIN,
+                   SHARED, STORES, TRANSPARENT, TYPES, Kind, Shared)
 from symbols import Symbol, Symbols
 
 CONTAINERS = ("container_of", "from_work")
@@ -121,11 +121,15 @@ class Flow:
         return self.value(expr) if parameters else value
 
     def cast(self, expr: Expr) -> Value | None:
-        if words(expr[:2]) != ["(", "struct"] or expr[2].text not in TYPES:
+        inner = self.value(span(expr[0].mate.next, expr[-1])) if expr[0].text == "(" else None
+        if not inner or words(inside(expr[0])) == ["void", "*"]:
+            return inner
+        if expr[1].text in FUNCTION_TYPES:
+            return inner.through(Kind.FUNCTION, expr[1], rename(expr[1], FUNCTION_TYPES[expr[1].text]))
+        if expr[1].text != "struct" or expr[2].text not in TYPES:
             return None
         kind, twin = TYPES[expr[2].text]
-        inner = self.value(span(expr[0].mate.next, expr[-1]))
-        return inner and inner.through(kind, expr[2], rename(expr[2], twin))
+        return inner.through(kind, expr[2], rename(expr[2], twin))
 
     def result(self, callee: Token) -> Value | None:
         args = arguments(callee) + [[], []]
@@ -334,6 +338,12 @@ class Flow:
         elif before.text == ")" and words(inside(before.mate))[::2] == ["struct", "*"] and \
                 "struct " + before.prev.prev.text in self.symbols.records and symbol.kind is Kind.TASK:
             return      # to the structure that it is the first member of
+        elif EXPORTS.fullmatch(callee.text):
+            if self.symbols.is_in_header(symbol):
+                mention.notes.append(f"{token.text} is exported, and its type changes; "
+                                     "each module that uses it must be converted in the same run")
+                return
+            why = "it is exported, and no header among these files declares it"
         elif callee.text in NO_TWIN:
             why = f"ktpool has nothing like {callee.text}()"
         elif callee.text in CONTAINERS:

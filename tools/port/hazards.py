@@ -3,34 +3,18 @@
 
 import re
 
-from calls import Use
-from creation import Creation
+from calls import Use, uses_of
 from flow import Flow
-from lexer import END, Token, arguments
-from names import ASKS_FOR_WORKER, CPU_BOUND, Does, Kind
-from symbols import Symbol, Symbols
-
-
-def find_cpu_bound(symbols: Symbols, function: Token) -> Token:
-    """Something that depends on its CPU, in a function or in what that calls."""
-    calls, visited = [function], set()
-    for call in calls:
-        if CPU_BOUND.fullmatch(call.text):
-            return call
-        for body in symbols.bodies_of(call):
-            if body.name not in visited:
-                visited.add(body.name)
-                calls += [token for token in body.tokens if token.is_called and not token.is_member]
-    return END
+from lexer import Token, arguments
+from names import ASKS_FOR_WORKER, Does
+from symbols import Symbol
 
 
 class Hazards:
-    def __init__(self, flow: Flow, uses: list[Use], creations: list[Creation]) -> None:
+    def __init__(self, flow: Flow, uses: list[Use]) -> None:
         self.flow = flow
         self.symbols = flow.symbols
         self.uses = uses
-        self.per_cpu = {creation.symbol for creation in creations if creation.per_cpu} | \
-                       {symbol for symbol, shared in flow.shared.items() if shared.per_cpu}
 
     def check(self) -> None:
         for use in self.uses:
@@ -46,13 +30,9 @@ class Hazards:
     def shared_pools(self, pool: Symbol) -> set[str]:
         return {self.flow.shared[each].pool for each in pool.aliases if each in self.flow.shared}
 
-    def uses_of(self, item: Symbol, *does: Does) -> list[Use]:
-        return [use for use in self.uses
-                if use.item and use.item.aliases is item.aliases and use.call.does in does]
-
     def check_submit(self, use: Use, pool: Symbol, item: Symbol) -> None:
-        submits = self.uses_of(item, Does.SUBMIT, Does.MOVE)
-        if not item.stays and not self.uses_of(item, Does.INIT, Does.DEFINE):
+        submits = uses_of(self.uses, item, Does.SUBMIT, Does.MOVE)
+        if not item.stays and not uses_of(self.uses, item, Does.INIT, Does.DEFINE):
             item.keep(use.token, "nothing in these files initialises it")
         if not item.stays and not any(each in self.flow.shared or each.token in self.flow.origins
                                       for each in pool.aliases):
@@ -68,21 +48,6 @@ class Hazards:
             for token in self.symbols.uses["WORK_CPU_UNBOUND"]:
                 if token not in self.flow.seen:
                     item.keep(token, "the CPU that it is queued on may be WORK_CPU_UNBOUND")
-        elif self.per_cpu.intersection(pool.aliases):
-            self.check_locality(use, item, submits)
-
-    def check_locality(self, use: Use, item: Symbol, submits: list[Use]) -> None:
-        """It ran on the CPU that submitted it. With ktpool it might not."""
-        body = self.symbols.body_around(use.token)
-        found = [token for token in (body.tokens if body else [])
-                 if re.fullmatch(r"(this|raw|get)_cpu_(ptr|var)", token.text)]
-        found += [each.token for each in submits if each.on_cpu]
-        found += [find_cpu_bound(self.symbols, each.token)
-                  for each in item.aliases if each.kind is Kind.FUNCTION]
-        for token in filter(None, found):
-            item.keep(use.token, "it may rely on running on the CPU that submits it: see "
-                                 f"{token.text}() at {token.source.path}:{token.line}")
-            return
 
     def check_flush(self, token: Token, pools: set[str]) -> None:
         for symbol, shared in self.flow.shared.items():

@@ -53,6 +53,7 @@ FLAGS = {
     **dict.fromkeys(("WQ_UNBOUND", "WQ_PERCPU", "WQ_POWER_EFFICIENT", "WQ_CPU_INTENSIVE",
                      "WQ_SYSFS", "__WQ_LEGACY", "__WQ_ORDERED", "0"), ""),
 }
+UNBINDS = {"WQ_UNBOUND", "WQ_POWER_EFFICIENT"}
 
 
 class Creator(NamedTuple):
@@ -173,6 +174,7 @@ NO_TWIN = set("""
 TRANSPARENT = ("READ_ONCE", "per_cpu", "per_cpu_ptr", "this_cpu_ptr", "raw_cpu_ptr", "xchg",
                "smp_load_acquire", "no_free_ptr")
 STORES = ("WRITE_ONCE", "xchg", "smp_store_release")
+EXPORTS = re.compile(r"EXPORT_SYMBOL(_NS)?(_GPL)?")
 ALLOCATORS = re.compile(r"(devm_)?(kv?|v)[mzc]alloc(_array)?(_node)?|alloc_percpu")
 # Calls that neither keep a pointer nor look behind it.
 HARMLESS = re.compile(r"""if|while|sizeof|typeof|(un)?likely|IS_ERR(_OR_NULL)?|PTR_ERR(_OR_ZERO)?

@@ -30,6 +30,7 @@ class Symbol:
         self.group = [self]
         self.changes: list[Edit | Splice] = []
         self.reasons: list[tuple[Token, str]] = []
+        self.notes: list[str] = []      # for the user, if it converts
         self.parameters: dict[int, Symbol] = {}
         self.result: Symbol | None = None
         self.defined = False
@@ -122,6 +123,7 @@ class Symbols:
                         if source.path.suffix == ".h" or source.path.name in included}
         for source in sources:
             self.index(source)
+        self.find_renamed_tags()
         self.declare_all()
         header_dirs = sorted({source.path.resolve().parent for source in self.headers})
         self.owners: dict[Token, str] = {}
@@ -148,6 +150,14 @@ class Symbols:
                     self.records[token.mate.next.text].add(token)
             elif token.text == "{" and not token.macro and (name := function_name(token)):
                 self.add_body(Body(name, token, inside(token), arguments(name)))
+
+    def find_renamed_tags(self) -> None:
+        """After "#define a b", struct a is struct b."""
+        for name, bodies in self.bodies.items():
+            for body in bodies:
+                if body.name.macro and not body.parameters and len(body.tokens) == 1 and \
+                   (braces := self.records.get("struct " + body.tokens[0].text)):
+                    self.records["struct " + name] |= braces
 
     def add_body(self, body: Body) -> None:
         self.bodies[body.name.text].append(body)
@@ -327,6 +337,9 @@ class Symbols:
         if self.macro_parameter(name) is not None:
             return None
         return self.scoped.get((name.source, name.text), self.scoped.get((None, name.text)))
+
+    def is_in_header(self, symbol: Symbol) -> bool:
+        return any(each is symbol and token.source.path.suffix == ".h" for token, each in self.declared.items())
 
     def macro_parameter(self, name: Token) -> int | None:
         parameters = self.enclosing[name.macro].parameters if name.macro else []

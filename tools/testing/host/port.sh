@@ -24,18 +24,20 @@ passes "a path through a bottom half is reported" 'mixed.c:18: left .*bottom hal
 passes "so is the kernel's own item" "mixed.c:28: left .*'&notify->work'" cat report
 passes "and nothing else is left" 'left on the workqueue: 2$' cat report
 passes "a limit of one on each CPU gets a note" 'queues.c:21: note: ' cat report
+passes "so does an export whose type changes" 'items.c:11: note: card_work is exported' cat report
 
 fresh
 chmod 640 module/items.c
-passes "--write counts the files" 'files changed: 5;' port --write module
+passes "--write counts the files" 'files changed: 7;' port --write module
 passes "and gives the same code" same same "$fixtures/after" module
 passes "with the same mode" '^640$' stat -c %a module/items.c
 passes "a second run changes nothing" 'files changed: 0;' port --write module
 
 compile() (
 	cd module
-	echo 'obj-m := items.o mixed.o queues.o thread.o' >Kbuild
-	silent kbuild "$kernel" W=1 KCFLAGS="-I$TOP/include" {items,mixed,queues,thread}.o && ls ./*.o
+	sources=(*.c)
+	echo "obj-m := ${sources[*]/%.c/.o}" >Kbuild
+	silent kbuild "$kernel" W=1 KCFLAGS="-I$TOP/include" "${sources[@]/%.c/.o}" && ls ./*.o
 )
 passes "that code compiles without a warning" thread.o compile
 
