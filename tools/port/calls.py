@@ -24,6 +24,14 @@ class Use:
     on_cpu: bool
     edit: Edit
 
+    def set_cpu(self, cpu: Text | None) -> None:
+        """Make a submit name a CPU, or none. Its twins differ by "_on" and a second argument."""
+        pool, *rest = self.edit.arguments or []
+        twin = self.call.twin.removesuffix("_on") + ("_on" if cpu else "")
+        self.edit.text = [*self.edit.text[:-1], twin]
+        self.edit.arguments = [pool, *([cpu] if cpu else []), *rest[self.on_cpu:]]
+        self.on_cpu = bool(cpu)
+
 
 def uses_of(uses: list[Use], item: Symbol, *does: Does) -> list[Use]:
     return [use for use in uses if use.item and use.item.aliases is item.aliases and use.call.does in does]
@@ -133,11 +141,6 @@ def convert(flow: Flow, token: Token, call: Call) -> Use | None:
     if "delay" in given:
         texts["delay"] = duration(flow.symbols, given["delay"])
     twin, gives = call.twin, call.gives.split()
-    on_cpu = "cpu" in given
-    if on_cpu and twin and words(given["cpu"]) == ["WORK_CPU_UNBOUND"]:
-        twin, on_cpu = twin.removesuffix("_on"), False
-        gives.remove("cpu")
-        flow.seen.update(given["cpu"])
     edit = Edit(token, token.next.mate, [twin], [texts.get(role, [role]) for role in gives])
     if call.true_if != "" and result_is_used(flow.symbols, edit.first, edit.last):
         if call.true_if:
@@ -145,7 +148,11 @@ def convert(flow: Flow, token: Token, call: Call) -> Use | None:
         else:
             symbol.keep(token, f"the result of {token.text}() is used, and {twin}() has none")
     symbol.changes.append(removal(token) if call.does is Does.NOTHING else edit)
-    return Use(token, call, item, pool, on_cpu, edit)
+    use = Use(token, call, item, pool, "cpu" in given, edit)
+    if twin and words(given.get("cpu", [])) == ["WORK_CPU_UNBOUND"]:
+        use.set_cpu(None)
+        flow.seen.update(given["cpu"])
+    return use
 
 
 def convert_priority(flow: Flow, token: Token) -> None:

@@ -74,6 +74,7 @@ def convert(sources: list[Source]) -> Outcome:
     uses = calls.convert_all(flow)
     flow.follow()
     creations = creation.read_all(flow)
+    locality.drop_ignored_cpus(flow, uses, creations)
     locality.preserve(flow, uses, creations)
     creation.convert_all(creations, uses)
     for detour in detours:

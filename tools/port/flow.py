@@ -15,7 +15,7 @@ from names import (ALLOCATORS, BH_QUEUES, CREATORS, EXPORTS, FUNCTION_TYPES, HAR
                    SHARED, STORES, TRANSPARENT, TYPES, Kind, Shared)
 from symbols import Symbol, Symbols
 
-CONTAINERS = ("container_of", "from_work")
+CONTAINERS = ("container_of", "container_of_const", "from_work")
 # Which parameter of the action gets the data.
 ACTIONS = {"devm_add_action": 0, "devm_add_action_or_reset": 0,
            "drmm_add_action": 1, "drmm_add_action_or_reset": 1}
@@ -87,9 +87,9 @@ class Flow:
         if len(sides := split(expr, "=")) > 1:
             return self.value(sides[0])
         if len(parts := split(expr, "?", ":")) == 3:
-            one, other = self.value(parts[1] or parts[0]), self.value(parts[2])
-            return one and other and Value(one.symbols + other.symbols, one.kind,
-                                           one.tokens + other.tokens, one.edits + other.edits)
+            return self.any_of([parts[1] or parts[0], parts[2]])
+        if expr[0].text == "{" and expr[0].mate is expr[-1]:
+            return self.elements(expr[1:-1])
         if expr[0].text in ("&", "*"):
             return self.value(expr[1:])
         if postfix_start(expr[-1]) is not expr[0]:
@@ -106,6 +106,21 @@ class Flow:
         if symbol := self.symbol_at(last):
             return Value([symbol], symbol.kind, [last])
         return None if self.unfollowed(last) is None else Value(tokens=[last])
+
+    def any_of(self, exprs: list[Expr]) -> Value | None:
+        values = [value for expr in exprs if (value := self.value(expr))]
+        if not values or len(values) < len(exprs):
+            return None
+        return Value([symbol for value in values for symbol in value.symbols], values[0].kind,
+                     [token for value in values for token in value.tokens],
+                     [edit for value in values for edit in value.edits])
+
+    def elements(self, initialiser: Expr) -> Value | None:
+        """Of an array. One that names a field is an item's own, whose fields differ in ktpool."""
+        parts = [part for part in split(initialiser, ",") if part]
+        if any(part[0].text == "." for part in parts):
+            return None
+        return self.any_of([split(part, "=")[-1] if part[0].text == "[" else part for part in parts])
 
     def unfollowed(self, name: Token) -> int | None:
         """Which parameter of its macro it is, unless that has a symbol by now."""
@@ -212,7 +227,7 @@ class Flow:
 
     def container(self, call: Token) -> None:
         args = arguments(call)
-        if len(args) != 3 or not all(args) or args[1][-1].text in TYPES and call.text == "container_of":
+        if len(args) != 3 or not all(args) or args[1][-1].text in TYPES and call.text != "from_work":
             return
         pointer, owner, path = args
         if call.text == "from_work":

@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0
-"""Items that may rely on running on the CPU that submits them.
+"""Which CPU an item runs on.
 
-A per-CPU workqueue runs them there, and ktpool_queue() might not. So the submit names that
-CPU where the pool can take it, and elsewhere the item stays.
+A per-CPU workqueue runs it on the one that submits it, and ktpool_queue() might not. If it may
+rely on that, the submit names that CPU where the pool can take it, and elsewhere the item stays.
+An ordered workqueue ignores the CPU that it is given.
 """
 
 import re
@@ -10,7 +11,7 @@ import re
 from calls import Use, uses_of
 from creation import Creation
 from flow import Flow
-from lexer import END, Token
+from lexer import END, Token, arguments, words
 from names import CPU_BOUND, UNBINDS, Does, Kind
 from symbols import Symbol, Symbols
 
@@ -37,12 +38,18 @@ def find_reliance(symbols: Symbols, item: Symbol, uses: list[Use]) -> Token:
     return next(filter(None, found), END)
 
 
-def pin(use: Use) -> None:
-    """This is the CPU that queue_work() picks."""
-    assert use.edit.arguments
-    pool, item = use.edit.arguments
-    use.edit.text, use.edit.arguments = ["ktpool_queue_on"], [pool, ["raw_smp_processor_id()"], item]
-    use.on_cpu = True
+def goes_only_to(flow: Flow, use: Use, queues: set[Symbol]) -> bool:
+    origins = {*flow.origins.values(), *flow.shared}.intersection(use.pool.aliases if use.pool else [])
+    return bool(origins) and origins <= queues
+
+
+def drop_ignored_cpus(flow: Flow, uses: list[Use], creations: list[Creation]) -> None:
+    """Unless working the CPU out has an effect, or is all that uses a variable."""
+    ordered = {creation.symbol for creation in creations if not creation.limit and "WQ_UNBOUND" in creation.flags}
+    for use in uses:
+        if use.on_cpu and goes_only_to(flow, use, ordered) and \
+           re.fullmatch(r"\d+|(raw_)?smp_processor_id\(\)", "".join(words(arguments(use.token)[0]))):
+            use.set_cpu(None)
 
 
 def preserve(flow: Flow, uses: list[Use], creations: list[Creation]) -> None:
@@ -51,17 +58,16 @@ def preserve(flow: Flow, uses: list[Use], creations: list[Creation]) -> None:
     # These are per-CPU on every path, and have no limit that would have to hold for each CPU.
     bindable = {creation.symbol for creation in creations
                 if creation.unlimited and creation.per_cpu and not UNBINDS & creation.maybe}
-    origins = {*flow.origins.values(), *flow.shared}
     pinned = []
     for use in uses:
         if not use.item or not use.pool or use.on_cpu or not per_cpu.intersection(use.pool.aliases):
             continue
         if not (token := find_reliance(flow.symbols, use.item, uses)):
             continue
-        if use.token.text == "queue_work" and origins.intersection(use.pool.aliases) <= bindable:
+        if use.token.text == "queue_work" and goes_only_to(flow, use, bindable):
             pinned.append(use)
         else:
             use.item.keep(use.token, "it may rely on running on the CPU that submits it: see "
                                      f"{token.text}() at {token.source.path}:{token.line}")
     for use in pinned:
-        pin(use)
+        use.set_cpu(["raw_smp_processor_id()"])
