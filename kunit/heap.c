@@ -16,28 +16,34 @@ static struct {
 
 static void note_alloc(const void *ptr, size_t size)
 {
+	unsigned long flags;
+
 	if (current != READ_ONCE(watched) || !in_task() || ZERO_OR_NULL_PTR(ptr))
 		return;
 
-	guard(raw_spinlock_irqsave)(&lock);
+	raw_spin_lock_irqsave(&lock, flags);
 	use.allocations++;
 	use.live_bytes += size;
 	if (use.live < MAX_LIVE) {
 		live[use.live].ptr = ptr;
 		live[use.live++].size = size;
 	}
+	raw_spin_unlock_irqrestore(&lock, flags);
 }
 
 static void on_kfree(void *data, unsigned long site, const void *ptr)
 {
-	guard(raw_spinlock_irqsave)(&lock);
+	unsigned long flags;
+
+	raw_spin_lock_irqsave(&lock, flags);
 	for (int i = 0; i < use.live; i++) {
 		if (live[i].ptr == ptr) {
 			use.live_bytes -= live[i].size;
 			live[i] = live[--use.live];
-			return;
+			break;
 		}
 	}
+	raw_spin_unlock_irqrestore(&lock, flags);
 }
 
 static void on_cache_free(void *data, unsigned long site, const void *ptr,
@@ -84,9 +90,10 @@ void heap_init(struct kunit *test)
 
 void heap_watch(void)
 {
-	guard(raw_spinlock_irqsave)(&lock);
+	raw_spin_lock_irq(&lock);
 	use = (struct heap_use){};
 	WRITE_ONCE(watched, current);
+	raw_spin_unlock_irq(&lock);
 }
 
 void heap_pause(void)
@@ -96,6 +103,10 @@ void heap_pause(void)
 
 struct heap_use heap_use(void)
 {
-	guard(raw_spinlock_irqsave)(&lock);
-	return use;
+	struct heap_use now;
+
+	raw_spin_lock_irq(&lock);
+	now = use;
+	raw_spin_unlock_irq(&lock);
+	return now;
 }

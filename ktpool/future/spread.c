@@ -209,6 +209,7 @@ static void ktpool_agenda_step(struct ktpool_agenda *agenda)
 
 /* A caller that migrates before it has the lock only uses another CPU's agenda. */
 static struct ktpool_agenda *ktpool_agenda_lock(unsigned long *flags)
+	__acquires(&agenda->lock)
 {
 	struct ktpool_agenda *agenda = raw_cpu_ptr(&ktpool_agendas);
 

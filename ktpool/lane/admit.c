@@ -33,7 +33,7 @@ static __always_inline bool ktpool_looks_idle(struct ktpool_offer *offer)
 	return likely(!(offer->state & (KTPOOL_TASK_PLACE | KTPOOL_TASK_DISABLED)));
 }
 
-static __always_inline int __ktpool_offer_lock(struct ktpool *pool, struct ktpool_offer *offer)
+static __always_inline int __ktpool_offer_aim(struct ktpool *pool, struct ktpool_offer *offer)
 {
 	int ret;
 
@@ -49,15 +49,16 @@ static __always_inline int __ktpool_offer_lock(struct ktpool *pool, struct ktpoo
 		}
 	}
 	offer->lane = ktpool_choose_lane(pool, offer);
-	raw_spin_lock_irqsave(&offer->lane->tail_lock, offer->flags);
-	preempt_enable();
 	return 0;
 }
 
-/* Lock the tail of the lane that @offer->task is to use. Anything but 0 is the submit's answer. */
-int ktpool_offer_lock(struct ktpool *pool, struct ktpool_offer *offer)
+/*
+ * Choose the lane that @offer->task is to use. Anything but 0 is the submit's answer.
+ * After 0, preemption is off until ktpool_offer_lock().
+ */
+int ktpool_offer_aim(struct ktpool *pool, struct ktpool_offer *offer)
 {
-	return __ktpool_offer_lock(pool, offer);
+	return __ktpool_offer_aim(pool, offer);
 }
 
 /* Make the task its lane's, with the latest ticket. Fails if it has changed since it was seen. */
@@ -203,9 +204,10 @@ static __always_inline int __ktpool_execute(struct ktpool *pool, int cpu, struct
 
 	might_sleep_if(IS_ENABLED(CONFIG_DEBUG_ATOMIC_SLEEP) && gfpflags_allow_blocking(gfp));
 	do {
-		ret = __ktpool_offer_lock(pool, &offer);
+		ret = __ktpool_offer_aim(pool, &offer);
 		if (unlikely(ret))
 			break;
+		ktpool_offer_lock(&offer);
 		ret = ktpool_admit(&offer);
 		if (unlikely(ret == -EAGAIN))
 			return ktpool_reject(&offer, gfp);
@@ -299,9 +301,10 @@ int ktpool_offer(struct ktpool *pool, struct ktpool_offer *offer,
 	int ret;
 
 	do {
-		ret = ktpool_offer_lock(pool, offer);
+		ret = ktpool_offer_aim(pool, offer);
 		if (ret)
 			break;
+		ktpool_offer_lock(offer);
 		ktpool_lane_lock_head(offer->lane);
 		ret = admit(offer);
 		ktpool_dispatch_and_unlock(offer->lane, offer->flags);

@@ -65,6 +65,7 @@ void ktpool_lanes_free(struct ktpool *pool)
 			kfree(pool->lanes[i]->times);
 		kmem_cache_free(ktpool_lane_cache, pool->lanes[i]);
 	}
+	ktpool_assert(!pool->slots || !ktpool_slots_used(pool));
 	kfree(pool->slots);
 }
 
@@ -208,6 +209,7 @@ struct ktpool_lane *ktpool_lane_running(struct ktpool *pool, struct ktpool_task 
 /* Lock the lane where @task is waiting or running, or any lane if it is neither. */
 struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
 				     unsigned long *flags)
+	__acquires(&lane->tail_lock) __acquires(&lane->head_lock)
 {
 	for (;;) {
 		struct ktpool_lane *lane = pool->lanes[0];

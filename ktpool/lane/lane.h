@@ -272,7 +272,8 @@ u64 ktpool_lane_stamp_timed(struct ktpool_lane *lane);
 void ktpool_lane_notify(struct ktpool_lane *lane, struct ktpool_task *task, u64 ticket);
 struct ktpool_lane *ktpool_lane_running(struct ktpool *pool, struct ktpool_task *task, u64 state);
 struct ktpool_lane *ktpool_lock_task(struct ktpool *pool, struct ktpool_task *task,
-				     unsigned long *flags);
+				     unsigned long *flags)
+	__acquires(&lane->tail_lock) __acquires(&lane->head_lock);
 struct ktpool_lane *ktpool_oldest_lane(struct ktpool *pool, enum ktpool_place last);
 unsigned int ktpool_load(struct ktpool *pool);
 bool ktpool_is_empty(struct ktpool *pool);
@@ -342,7 +343,14 @@ struct ktpool_offer {
 	unsigned long flags;
 };
 
-int ktpool_offer_lock(struct ktpool *pool, struct ktpool_offer *offer);
+static __always_inline void ktpool_offer_lock(struct ktpool_offer *offer)
+	__acquires(&offer->lane->tail_lock)
+{
+	raw_spin_lock_irqsave(&offer->lane->tail_lock, offer->flags);
+	preempt_enable();
+}
+
+int ktpool_offer_aim(struct ktpool *pool, struct ktpool_offer *offer);
 int ktpool_offer(struct ktpool *pool, struct ktpool_offer *offer,
 		 int (*admit)(struct ktpool_offer *offer));
 int ktpool_refuse_late(struct ktpool_lane *lane);
@@ -354,7 +362,7 @@ int ktpool_try_execute_to_stay(struct ktpool *pool, struct ktpool_task *task);
 int ktpool_force_execute(struct ktpool *pool, struct ktpool_task *task);
 
 /* policy.c */
-int ktpool_reject(struct ktpool_offer *offer, gfp_t gfp);
+int ktpool_reject(struct ktpool_offer *offer, gfp_t gfp) __releases(&offer->lane->tail_lock);
 void ktpool_leave_policy(struct ktpool_lane *lane);
 
 /* pending.c */
@@ -412,7 +420,8 @@ struct ktpool_guest *ktpool_guest_enter(struct ktpool *pool, enum ktpool_guest_k
 					struct ktpool_guest *spare);
 void ktpool_guest_leave(struct ktpool_guest *guest);
 void ktpool_guest_call(struct ktpool_guest *guest, struct ktpool_lane *lane,
-		       struct ktpool_task *task, unsigned long flags);
+		       struct ktpool_task *task, unsigned long flags)
+	__releases(&lane->tail_lock) __releases(&lane->head_lock);
 struct ktpool_guest *ktpool_guest_find(bool (*match)(struct ktpool_guest *guest, void *arg),
 				       void *arg);
 struct ktpool_guest *ktpool_guest_of(struct ktpool *pool, unsigned int kinds);
@@ -454,7 +463,8 @@ bool ktpool_suspend_waits_for_me(void);
 void ktpool_flush_release(struct ktpool_flush *flush);
 u64 ktpool_flush_lanes(struct ktpool *pool, bool *waited);
 void ktpool_wait_for_task(struct ktpool_lane *lane, struct ktpool_task *task, unsigned long flags,
-			  const char *call);
+			  const char *call)
+	__releases(&lane->tail_lock) __releases(&lane->head_lock);
 bool ktpool_in_both_pools(struct ktpool *pool, struct ktpool_task *task, const char *call,
 			  bool (*fn)(struct ktpool *pool, struct ktpool_task *task,
 				     const char *call));

@@ -35,6 +35,7 @@ void ktpool_resume(struct ktpool_lane *lane, struct ktpool_task *task)
 		ktpool_arm_series(lane, ktpool_timer_of(task));
 		break;
 	default:
+		ktpool_assert(ktpool_lane_place(lane, task) == KTPOOL_DROPPING);
 		ktpool_list_drop(lane, task);
 	}
 }
@@ -42,6 +43,8 @@ void ktpool_resume(struct ktpool_lane *lane, struct ktpool_task *task)
 /* Let a ready task start although the pool is frozen. */
 void ktpool_promote(struct ktpool_lane *lane, struct ktpool_task *task)
 {
+	ktpool_assert(ktpool_is_ready(ktpool_lane_place(lane, task)));
+
 	ktpool_queue_remove(&lane->queue, task);
 	ktpool_task_move(task, KTPOOL_NEEDED);
 	ktpool_queue_add(&lane->queue, task);

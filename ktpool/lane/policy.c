@@ -72,10 +72,11 @@ static int ktpool_discard_oldest(struct ktpool *pool, struct ktpool_offer *offer
 static int ktpool_run_here(struct ktpool_guest *guest, struct ktpool_offer *offer)
 {
 	struct ktpool_lane *lane;
-	int ret = ktpool_offer_lock(guest->pool, offer);
+	int ret = ktpool_offer_aim(guest->pool, offer);
 
 	if (ret)
 		return ret;
+	ktpool_offer_lock(offer);
 	lane = offer->lane;
 	ktpool_lane_lock_head(lane);
 	if (ktpool_refuse_late(lane))

@@ -40,6 +40,7 @@ static __always_inline void ktpool_run_begin(struct ktpool_run *run, struct ktpo
 					     const void *function, bool holds_slot)
 {
 	lockdep_assert_held(&lane->head_lock);
+	ktpool_assert(!run->lane && !ktpool_lane_find_run(lane, task));
 
 	WRITE_ONCE(run->lane, lane);
 	run->task = task;

@@ -24,8 +24,10 @@ static noinline void ktpool_report_leak(struct ktpool_worker *worker, int locks)
 	 * preempt count. Once off it always says "held", so check that afterwards.
 	 */
 	while (rcu_preempt_depth() > 0 ||
-	       (IS_ENABLED(CONFIG_PROVE_RCU) && rcu_read_lock_held() && debug_locks))
+	       (IS_ENABLED(CONFIG_PROVE_RCU) && rcu_read_lock_held() && debug_locks)) {
+		__acquire(RCU);
 		rcu_read_unlock();
+	}
 	while (preempt_count() & PREEMPT_MASK)
 		preempt_enable();
 }

@@ -170,7 +170,8 @@ void ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need);
 bool ktpool_any_lane_is_short(struct ktpool *pool);
 bool ktpool_turn_to_starved(struct ktpool_worker *worker);
 void ktpool_worker_join(struct ktpool_worker *worker);
-bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags);
+bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
+	__releases(&worker->lane->tail_lock) __releases(&worker->lane->head_lock);
 void ktpool_wake(struct ktpool_worker *worker, int wake_flags);
 void ktpool_keep_alive_over(struct timer_list *timer);
 void ktpool_nudge_workers(struct ktpool *pool);

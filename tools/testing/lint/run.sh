@@ -15,10 +15,9 @@ check_kernel_doc() {
 }
 
 # W=1 and sparse. A sparse that is too old for the kernel's headers can give up
-# early, so it must also find the fault that is planted at the end of a file.
-# Its lock counting is off: it cannot follow guard(), and Linux 7.3 has none.
+# early, so it must also find the faults that are planted at the end of a file.
 check_compiler() {
-	local kernel flags=(W=1 KCFLAGS=-Werror C=2 CF=-Wno-context)
+	local kernel flags=(W=1 KCFLAGS=-Werror C=2)
 
 	need sparse
 	kernel=$(tools/testing/vm/kernel.sh debug)
@@ -27,8 +26,9 @@ check_compiler() {
 	sed -i '/^include /d' tools/samples/template/Kbuild
 	silent kbuild "$kernel" "${flags[@]}" modules
 
-	echo 'static int __used planted(int __user *p) { return *p; }' >>tools/samples/hash_file.c
-	[[ $(kbuild "$kernel" "${flags[@]}" tools/samples/hash_file.o 2>&1) == *noderef* ]] ||
+	echo 'static int __used planted(int __user *p) { rcu_read_lock(); return *p; }
+		int (*planted_at)(int __user *p) = planted;' >>tools/samples/hash_file.c
+	[[ $(kbuild "$kernel" "${flags[@]}" tools/samples/hash_file.o 2>&1) == *noderef*imbalance* ]] ||
 		die "sparse missed a planted fault"
 }
 
