@@ -218,8 +218,7 @@ static void drop_may_wait_for_another_drop(struct kunit *test)
 	enqueue(test, 2, 3);
 	enqueue(test, 1, 1);
 	release_drop(2);
-	AWAIT(test, drops(3));
-	linger();
+	AWAIT(test, drops(3) && sleeps_in_body(2));
 	release(1);
 	AWAIT(test, drops(2));
 	KUNIT_EXPECT_EQ(test, job(2)->result, 2);

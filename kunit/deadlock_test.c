@@ -142,8 +142,7 @@ static void lowering_max_can_complete_a_deadlock(struct kunit *test)
 	start(test, sized(2, 2, KTPOOL_UNBOUNDED));
 	occupy(test, 9, 9);
 	nest(2);
-	AWAIT(test, stats()->accepted == 3);
-	linger();
+	AWAIT(test, stats()->accepted == 3 && sleeps_in_body(1));
 	KUNIT_EXPECT_EQ(test, ktpool_resize(fx->pool, 1, 1), 0);
 	release(9);
 	AWAIT(test, !is_pending(1));
@@ -158,8 +157,7 @@ static void awaited_stage_becomes_ready_behind_its_waiter(struct kunit *test)
 		then(2, 0);
 		job(1)->body = join_next;
 		call(1);
-		AWAIT(test, starts(1) == max);
-		linger();
+		AWAIT(test, sleeps_in_body(1));
 		op_complete(job(0));
 		AWAIT(test, !is_pending(1));
 		KUNIT_EXPECT_EQ(test, op_join(job(1)), max == 1 ? -EDEADLK : 2);

@@ -48,6 +48,7 @@ struct job {
 	bool interrupted;		/* its sleep at the gate was cut short */
 	bool stopped;			/* ktpool_should_stop() after the gate */
 	bool overlapped;		/* it ran beside itself or its drop */
+	bool in_body;			/* or in @on_drop */
 	pid_t pid;			/* of the latest run or drop */
 	int cpu;
 	ktime_t started_at;
@@ -218,6 +219,7 @@ static inline int drops(int id)
 	return atomic_read_acquire(&job(id)->drops);
 }
 
+bool sleeps_in_body(int id);
 void job_init(struct job *job, int id);
 struct job *more_jobs(struct kunit *test, unsigned int n);
 void job_run(struct ktpool_task *task);

@@ -84,7 +84,7 @@ static void stop_request_ends_a_wait(struct kunit *test)
 	promise(0);
 	job(1)->body = wait_for_promise;
 	release(1);
-	linger();
+	AWAIT(test, sleeps_in_body(1));
 	ktpool_shutdown_now(fx->pool);
 	AWAIT(test, runs(1));
 	KUNIT_EXPECT_EQ(test, job(1)->result, -EINTR);

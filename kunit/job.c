@@ -60,6 +60,31 @@ static void wait_at_gate(struct job *job, int run)
 	wait_event_idle(fx->gates, may_pass(job, run));
 }
 
+static void take_step(struct job *job, op_t step)
+{
+	if (!step)
+		return;
+	/* Publishes the thread's pid; pairs with sleeps_in_body(). */
+	smp_store_release(&job->in_body, true);
+	job->result = step(job);
+	WRITE_ONCE(job->in_body, false);
+}
+
+bool sleeps_in_body(int id)
+{
+	struct task_struct *thread;
+	bool sleeps;
+
+	/* Pairs with take_step(). */
+	if (!smp_load_acquire(&job(id)->in_body))
+		return false;
+	rcu_read_lock();
+	thread = pid_task(find_vpid(job(id)->pid), PIDTYPE_PID);
+	sleeps = thread && !task_is_running(thread);
+	rcu_read_unlock();
+	return sleeps;
+}
+
 long job_call(void *arg)
 {
 	struct job *job = arg;
@@ -69,8 +94,7 @@ long job_call(void *arg)
 	job_enter(job, &fx->started);
 	wait_at_gate(job, atomic_inc_return(&job->starts));
 	job->stopped = ktpool_should_stop();
-	if (job->body)
-		job->result = job->body(job);
+	take_step(job, job->body);
 	result = job->result;
 	atomic_dec(&job->inside);
 	atomic_inc_return(&job->ends);
@@ -99,8 +123,7 @@ static void job_drop(struct ktpool_task *task, int reason)
 	job_enter(job, &fx->dropped);
 	wait_event_idle(fx->gates, !READ_ONCE(job->drop_gated) || gates_open());
 	atomic_dec(&job->inside);
-	if (job->on_drop)
-		job->result = job->on_drop(job);
+	take_step(job, job->on_drop);
 	atomic_inc_return(&job->drops);
 }
 

@@ -166,8 +166,7 @@ static void task_that_is_needed_later_gets_a_worker(struct kunit *test)
 	keep(3, by_all(ktpool_future_get(future(2))));
 	job(1)->body = join_job_3;
 	call(1);
-	AWAIT(test, starts(1));
-	linger();
+	AWAIT(test, sleeps_in_body(1));
 	op_complete(job(0));
 	EXPECT_FUTURE(test, 1, SUCCEEDED, 0);
 }
