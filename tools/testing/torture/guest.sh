@@ -1,13 +1,14 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 #
-# guest.sh SEED SECONDS: load the torture module, and disturb it from user space.
-# The run goes on past SECONDS, for a while, if a rare path is still to be reached.
+# guest.sh SEED SECONDS FLOOD_MS [harsh]: load the torture module, and disturb it from user
+# space. A harsh run also exhausts memory and suspends to RAM, from which the host must wake
+# it. The run goes on past SECONDS, for a while, if a rare path is still to be reached.
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /lib.sh
 
-seed=$1 seconds=$2
+seed=$1 seconds=$2 flood_ms=$3 harsh=${4:-}
 STUCK_SECONDS=20
 OVERTIME=150
 PARAMETERS=/sys/module/ktpool_torture/parameters
@@ -33,7 +34,8 @@ clock() { IFS=. read -r now _ </proc/uptime; }
 
 load() {
 	insmod /modules/ktpool.ko || exit
-	insmod /modules/ktpool_torture.ko seed=$(((seed + loads * 7919) % 2147483648)) || exit
+	insmod /modules/ktpool_torture.ko seed=$(((seed + loads * 7919) % 2147483648)) \
+		flood_ms="$flood_ms" || exit
 	loads=$((loads + 1)) rounds=0
 	[ -d $FAILSLAB ] || return 0
 	for pid in $(pidof torturer); do
@@ -85,6 +87,24 @@ do_suspend() {
 	echo "$picked" >/sys/power/pm_test && echo freeze >/sys/power/state
 }
 
+do_s3() {
+	[ ! -e /sys/power/pm_test ] || echo none >/sys/power/pm_test
+	echo deep >/sys/power/mem_sleep || return
+	expect 'Waking up from system sleep state S3'
+	echo mem >/sys/power/state
+}
+
+# The hog touches more memory than there is, and is the OOM killer's first choice.
+do_oom() {
+	expect 'invoked oom-killer'
+	(
+		echo 1000 >/proc/self/oom_score_adj
+		exec dd if=/dev/zero of=/dev/null bs=1500M count=1
+	) &
+	wait $! 2>/dev/null
+	[ $? = 137 ]
+}
+
 # Only so many times, since creating a pool takes a long run of successes.
 do_failslab() {
 	pick 1 5 20
@@ -108,6 +128,11 @@ find_disturbances() {
 		echo 0 >/sys/module/suspend/parameters/pm_test_delay
 	fi
 	disturbances="$disturbances reload"
+	[ "$harsh" ] || return 0
+	echo 1 >/proc/sys/vm/overcommit_memory
+	echo 0 >/proc/sys/vm/oom_dump_tasks
+	disturbances="$disturbances $disturbances oom $disturbances $disturbances"
+	! grep -qs deep /sys/power/mem_sleep || disturbances="s3 $disturbances"
 }
 
 totals() {

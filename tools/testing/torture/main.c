@@ -12,12 +12,15 @@
 #include "torture.h"
 
 #define MOST_ACTORS	9
-#define FLOOD_MS	25
 #define BURST_MS	500	/* the most, on a slow machine */
 
 static unsigned int seed;
 module_param(seed, uint, 0444);
 MODULE_PARM_DESC(seed, "Chooses the pools, the bursts and the moves");
+
+static unsigned int flood_ms = 25;
+module_param(flood_ms, uint, 0444);
+MODULE_PARM_DESC(flood_ms, "How long the dense submits last that open one burst in ten");
 
 static unsigned int rounds;
 module_param(rounds, uint, 0444);
@@ -171,21 +174,21 @@ static enum hrtimer_restart heckle(struct hrtimer *timer)
 
 static void act_one_burst(struct actor *actor)
 {
-	unsigned long end = jiffies + msecs_to_jiffies(BURST_MS);
-	unsigned long flood_end = jiffies + msecs_to_jiffies(FLOOD_MS);
+	unsigned long end = jiffies + msecs_to_jiffies(flood_ms);
 	unsigned int i;
 
 	for (i = 0; i < THREAD; i++) {
 		actor->hecklers[i].moves_left = DIV_ROUND_UP(actor->nr_moves, 4);
 		hrtimer_start(&actor->hecklers[i].timer, heckler_gap(), heckler_modes[i]);
 	}
-	while (flood && time_before(jiffies, flood_end)) {
+	while (flood && time_before(jiffies, end)) {
 		if (one_in(4))
 			make_move(SOFTIRQ);
 		else
 			move_loose();
 		cond_resched();
 	}
+	end = jiffies + msecs_to_jiffies(BURST_MS);
 	for (i = 0; i < actor->nr_moves && time_before(jiffies, end); i++) {
 		make_move(THREAD);
 		linger();

@@ -20,6 +20,7 @@ usage() {
 	  -p PROGRAM  put a host program on the guest's PATH
 	  -f FILE     put a file in /files
 	  -o DIR      receives the guest's /out, and its kernel log as console.log
+	  -w          wake the guest from a suspend to RAM, within a second
 	  -x          run while no other guest does
 	  -i          give SCRIPT this terminal, and all the time that it wants
 	END
@@ -73,10 +74,18 @@ boot() {
 }
 
 # Emulation on several threads can run a stale copy of code that the kernel is patching,
-# and so hit its breakpoint. With no module loaded yet, that says nothing about ktpool.
+# and so hit its breakpoint. Before any module but the rig's, that says nothing about ktpool.
 hit_stale_breakpoint() {
 	grep -q 'int3: 0000 \[#1\]' "$work/console.log" &&
-		grep -m 1 'Modules linked in:' "$work/console.log" | grep -q 'in:[[:space:]]*$'
+		grep -m 1 'Modules linked in:' "$work/console.log" | grep -qE 'in:( steady[(A-Z+)]*)?\s*$'
+}
+
+# Through QEMU's monitor, which refuses while the guest is awake.
+keep_waking() {
+	mkfifo "$work/monitor.in"
+	ln -s /dev/null "$work/monitor.out"
+	machine+=(-monitor "pipe:$work/monitor")
+	while sleep 1 && [[ -d $work ]]; do echo system_wakeup; done 1<>"$work/monitor.in" 2>&- &
 }
 
 collect() {
@@ -86,9 +95,9 @@ collect() {
 		die "the guest's /out arrived cut short"
 }
 
-kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' interactive=false
+kernel=debug cpus=2 memory=1024 seconds=300 append='' out='' interactive=false wakes=false
 module_dirs=() programs=() files=() machine=()
-while getopts k:c:m:t:a:q:M:p:f:o:xi option; do
+while getopts k:c:m:t:a:q:M:p:f:o:wxi option; do
 	case $option in
 	k) kernel=$OPTARG ;;
 	c) cpus=$OPTARG ;;
@@ -100,6 +109,7 @@ while getopts k:c:m:t:a:q:M:p:f:o:xi option; do
 	p) programs+=("$OPTARG") ;;
 	f) files+=("$OPTARG") ;;
 	o) out=$OPTARG ;;
+	w) wakes=true ;;
 	x) GUEST_LOCK=--exclusive ;;
 	i) interactive=true seconds=0 ;;
 	*) usage ;;
@@ -124,11 +134,12 @@ trap 'rm -rf "$work"' EXIT
 root=$work/root
 make_initramfs "$@"
 touch "$work/console.log"
+! $wakes || keep_waking
 # QEMU makes its output non-blocking, so it gets a pipe of its own.
 for attempt in 1 2 3; do
 	if $interactive; then boot; else boot </dev/null | cat; fi || say "QEMU was stopped, or failed"
 	hit_stale_breakpoint || break
-	say "Boot $attempt crashed in the emulator before any module was loaded"
+	say "Boot $attempt crashed in the emulator before ktpool was loaded"
 done
 [[ -z $out ]] || collect
 judge "$work/console.log"
