@@ -51,7 +51,7 @@ count_stores() {
 	fi
 	say "Counting stores"
 	mkdir "$dir"
-	cc -O2 -Wall -shared -fPIC -o "$dir/plugin.so" "$here/stores/foreign-stores.c"
+	gcc -std=gnu23 -O2 -Wall -shared -fPIC -o "$dir/plugin.so" "$here/stores/foreign-stores.c"
 	plugin=$dir/plugin.so,counts=$dir/counts
 	((hot == 0)) || plugin+=,sites=$dir/sites script=$here/stores/symbols.sh
 	clients=$(grep -om 1 'submitters=[0-9]*' "$out/plan")

@@ -4,6 +4,7 @@
 # make install    honours DESTDIR, PREFIX and the directories below
 # make uninstall
 #
+# It is C23, and needs GCC 16 or later.
 # Debian packages: pkgconf libinih-dev libjansson-dev libncurses-dev libsmartcols-dev
 # inih must have the run-time options that Debian gives it, such as ini_max_line.
 
@@ -21,7 +22,7 @@ version_file	:= ../../VERSION
 version		:= $(strip $(file <$(version_file)))
 libraries	:= inih jansson ncurses smartcols
 objects		:= $(patsubst %.c,$(O)/%.o,$(wildcard *.c))
-own_flags	= -std=gnu2x -D_GNU_SOURCE -DVERSION='"$(version)"' \
+own_flags	= -std=gnu23 -D_GNU_SOURCE -DVERSION='"$(version)"' \
 		  -Wall -Wextra -Wshadow -Wmissing-prototypes \
 		  -Wno-unused-parameter -Wno-missing-field-initializers \
 		  $(shell $(PKG_CONFIG) --cflags $(libraries))

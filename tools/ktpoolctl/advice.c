@@ -5,14 +5,14 @@
 #include "ktpoolctl.h"
 
 /* Tasks are held up if they are for this share of the time. */
-#define BACKLOG_SHARE	0.2
+constexpr double BACKLOG_SHARE = 0.2;
 /* A task is stuck after this many times its pool's p90, but not before so many ms. */
-#define STUCK_FACTOR	10
-#define STUCK_MS	1000
+constexpr int STUCK_FACTOR = 10;
+constexpr int STUCK_MS = 1000;
 /* Less than this much of a CPU outside the mask is no reason to widen it. */
-#define WORTH_WIDENING	0.5
+constexpr double WORTH_WIDENING = 0.5;
 /* With this share of its CPUs' time, a pool has them to itself. */
-#define OWN_SHARE	0.75
+constexpr double OWN_SHARE = 0.75;
 
 /* The kernel's values of limited_by. */
 const char *const limits[] = {

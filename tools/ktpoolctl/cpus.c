@@ -4,8 +4,8 @@
 
 #include "ktpoolctl.h"
 
-#define GROUP_BITS	32
-#define DIGIT_BITS	4
+constexpr int GROUP_BITS = 32;
+constexpr int DIGIT_BITS = 4;
 
 /* From the last digit, which has CPU 0. A comma ends a group, however few its digits. */
 static bool bitmap_parse(struct cpus *cpus, const char *digits)

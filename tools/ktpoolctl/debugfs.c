@@ -149,7 +149,7 @@ static void error_add(json_t *pool, json_t *error)
 
 static void files_add(json_t *pool, int dir, enum depth depth)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(files) && files[i].depth <= depth; i++) {
+	for (size_t i = 0; i < countof(files) && files[i].depth <= depth; i++) {
 		char *text = file_read(dir, files[i].file);
 
 		if (text)

@@ -8,24 +8,27 @@
 #ifndef KTPOOLCTL_H
 #define KTPOOLCTL_H
 
+#if __GNUC__ < 16
+#error "ktpoolctl needs GCC 16 or later: name one with CC="
+#endif
+
 #include <errno.h>
 #include <jansson.h>
 #include <libsmartcols.h>
-#include <stdbool.h>
+#include <stdcountof.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define ARRAY_SIZE(array)	(sizeof(array) / sizeof(*(array)))
-#define EXIT_USAGE		2
-#define MAX_WORKERS		4096
-#define MS_PER_SECOND		1e3
-#define NS_PER_MS		1e6
-#define NS_PER_SECOND		1e9
+constexpr int EXIT_USAGE = 2;
+constexpr int MAX_WORKERS = 4096;
+constexpr double MS_PER_SECOND = 1e3;
+constexpr double NS_PER_MS = 1e6;
+constexpr double NS_PER_SECOND = 1e9;
 
 /* util.c */
 void *must(void *allocated);
-[[gnu::format(printf, 1, 2)]]
+[[nodiscard, gnu::format(printf, 1, 2)]]
 char *xasprintf(const char *fmt, ...);
 void text_extend(char **text, char *tail);
 char *trim(char *text);
@@ -43,8 +46,8 @@ char *file_read(int dir, const char *name);
 int file_replace(const char *path, const char *text);
 
 /* cpus.c */
-#define MAX_CPUS	8192	/* the most that Linux can be built for */
-#define LONG_CPU_LIST	1024	/* bytes; up to here the kernel too prefers a list */
+constexpr int MAX_CPUS = 8192;	/* the most that Linux can be built for */
+constexpr int LONG_CPU_LIST = 1024;	/* bytes; up to here the kernel too prefers a list */
 
 struct cpus {
 	bool has[MAX_CPUS];

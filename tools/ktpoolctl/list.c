@@ -31,7 +31,7 @@ static size_t output_width(void)
 
 static void pools_print(const json_t *pools)
 {
-	char *text = table_fit(columns, ARRAY_SIZE(columns), pools, output_width(), spare);
+	char *text = table_fit(columns, countof(columns), pools, output_width(), spare);
 
 	puts(text);
 	free(text);

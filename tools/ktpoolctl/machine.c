@@ -66,7 +66,7 @@ struct machine *machine_read(void)
 	while ((line = next_line(&rest)))
 		stat_line_add(machine, line);
 	free(text);
-	for (size_t i = 0; i < ARRAY_SIZE(isolation_files); i++)
+	for (size_t i = 0; i < countof(isolation_files); i++)
 		isolated_add(machine, isolation_files[i]);
 	return machine;
 }

@@ -6,9 +6,9 @@
 #include "ktpoolctl.h"
 
 #define SHORT_OPTIONS	":jsi:hV"
-#define HELP_WIDTH	72
-#define MIN_INTERVAL	0.1
-#define MAX_INTERVAL	3600.0
+constexpr int HELP_WIDTH = 72;
+constexpr double MIN_INTERVAL = 0.1;
+constexpr double MAX_INTERVAL = 3600.0;
 
 static const struct command {
 	const char *name;
@@ -66,7 +66,7 @@ static int usage_print(void)
 {
 	puts("Usage: ktpoolctl [COMMAND] [OPTION...]\n"
 	     "Inspect and tune the kernel's ktpool thread pools.\n\nCommands:");
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < countof(commands); i++)
 		printf("  %s %-*s  %s\n", commands[i].name, 29 - (int)strlen(commands[i].name),
 		       commands[i].synopsis, commands[i].summary);
 	puts("\nOptions:\n"
@@ -104,7 +104,7 @@ static void option_refuse(const char *word)
 
 static const struct command *command_find(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+	for (size_t i = 0; i < countof(commands); i++)
 		if (!strcasecmp(name, commands[i].name))
 			return &commands[i];
 	die(EXIT_USAGE, "there is no command '%s'; see 'ktpoolctl --help'", name);

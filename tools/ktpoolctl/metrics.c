@@ -9,9 +9,9 @@
  * A histogram's bounds must be the same at every scrape, and exact, so they are
  * edges of the kernel's buckets: 2^10 ns, and each four times the last, to 2^36.
  */
-#define FIRST_BOUND	1024LL
-#define LAST_BOUND	68719476736LL
-#define BOUND_FACTOR	4
+constexpr long long FIRST_BOUND = 1024;
+constexpr long long LAST_BOUND = 68719476736;
+constexpr int BOUND_FACTOR = 4;
 
 struct metric {
 	const char *name;
@@ -201,7 +201,7 @@ int cmd_metrics(char **args, const struct options *options)
 	FILE *out = must(open_memstream(&text, &length));
 	int error = 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(metrics); i++)
+	for (size_t i = 0; i < countof(metrics); i++)
 		metric_print(out, &metrics[i], pools);
 	if (fclose(out))
 		die(EXIT_FAILURE, "cannot collect the metrics: %m");

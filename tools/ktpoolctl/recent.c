@@ -77,7 +77,7 @@ json_t *recent_of(const json_t *pool, const json_t *old, double seconds)
 				   "mean_run_ns", mean_since(lookup(pool, "latency.run"),
 							     lookup(old, "latency.run")));
 
-	for (size_t i = 0; i < ARRAY_SIZE(rates); i++) {
+	for (size_t i = 0; i < countof(rates); i++) {
 		double growth = growth_of(pool, old, rates[i].path);
 
 		if (growth >= 0)

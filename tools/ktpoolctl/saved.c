@@ -53,7 +53,7 @@ static char *match_case_set(json_t *section, const char *value)
 
 	if (lookup(section, "match_case"))
 		return xasprintf("match_case is already set");
-	for (size_t i = 0; i < ARRAY_SIZE(words); i++) {
+	for (size_t i = 0; i < countof(words); i++) {
 		if (!strcasecmp(value, words[i])) {
 			json_object_set_new(section, "match_case", json_boolean(i % 2));
 			return NULL;

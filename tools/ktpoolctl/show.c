@@ -4,8 +4,8 @@
 
 #include "ktpoolctl.h"
 
-#define NS_PER_US	1000
-#define POWERS		64	/* of two, that a duration can have */
+constexpr int NS_PER_US = 1000;
+constexpr int POWERS = 64;	/* of two, that a duration can have */
 #define FULL_BAR	"##################################################"
 
 static void summary_print(const json_t *pool)
@@ -52,7 +52,7 @@ static void settings_print(const json_t *pool)
 		json_array_append_new(rows, json_pack("{sssOsO?sO?}", "key", key, "now", value,
 						      "created", lookup(created, key),
 						      "saved", lookup(saved, key)));
-	rows_print(columns, ARRAY_SIZE(columns), rows);
+	rows_print(columns, countof(columns), rows);
 }
 
 static char *bar_text(const json_t *length)
@@ -68,7 +68,7 @@ static json_t *histogram_rows(const json_t *buckets)
 	size_t i;
 
 	json_array_foreach(buckets, i, bucket) {
-		int power = POWERS - 1 - __builtin_clzll(number_at(bucket, "low") | 1);
+		int power = __builtin_stdc_bit_width(number_at(bucket, "low") | 1ULL) - 1;
 
 		counts[power] += number_at(bucket, "count");
 		most = MAX(most, counts[power]);
@@ -99,7 +99,7 @@ static void histogram_print(const char *title, const json_t *histogram)
 	if (!number_at(histogram, "count"))
 		return;
 	printf("\n%s:", title);
-	for (size_t i = 0; i < ARRAY_SIZE(marks); i++) {
+	for (size_t i = 0; i < countof(marks); i++) {
 		char *text = duration_text(lookup(histogram, marks[i]));
 
 		printf("%s %s %s", i ? "," : "", marks[i], text);
@@ -107,7 +107,7 @@ static void histogram_print(const char *title, const json_t *histogram)
 	}
 	putchar('\n');
 	rows = histogram_rows(lookup(histogram, "buckets"));
-	table_print(columns, ARRAY_SIZE(columns), rows);
+	table_print(columns, countof(columns), rows);
 	json_decref(rows);
 }
 
@@ -173,7 +173,7 @@ static void functions_print(const json_t *pool)
 			worker_count(function_row(rows, item), item);
 	json_array_foreach(lookup(pool, "queue.tasks"), i, item)
 		json_object_set(function_row(rows, item), "waiting", lookup(item, "count"));
-	rows_print(columns, ARRAY_SIZE(columns), rows);
+	rows_print(columns, countof(columns), rows);
 	if (number_at(pool, "queue.listed") < number_at(pool, "queue.waiting"))
 		printf("WAITING counts the first %lld of %lld tasks.\n",
 		       number_at(pool, "queue.listed"), number_at(pool, "queue.waiting"));
@@ -192,7 +192,7 @@ static void timers_print(const json_t *pool)
 		{ "TIMER", 0, "function" },
 	};
 
-	rows_print(columns, ARRAY_SIZE(columns), json_incref(lookup(pool, "queue.timers")));
+	rows_print(columns, countof(columns), json_incref(lookup(pool, "queue.timers")));
 }
 
 static void pool_print(const json_t *pool)

@@ -11,25 +11,25 @@
 #include "ktpoolctl.h"
 
 /* Arrivals are uneven, and a backlog only clears with workers to spare. */
-#define DEMAND_MARGIN	1.25
+constexpr double DEMAND_MARGIN = 1.25;
 /* Sleeps overlap by chance, and leave a CPU idle unless there are more than fill it on average. */
-#define SLEEP_MARGIN	1.6
+constexpr double SLEEP_MARGIN = 1.6;
 /* A smaller part of a worker is noise, and is not rounded up. */
-#define NOISE		0.15
+constexpr double NOISE = 0.15;
 /* A gain in throughput that is not worth a change. */
-#define SMALL_GAIN	0.08
+constexpr double SMALL_GAIN = 0.08;
 /* Even a full machine shows this much of a CPU as idle. */
-#define LEAST_IDLE	0.05
+constexpr double LEAST_IDLE = 0.05;
 /* What tasks sleep on has limits that cannot be seen from here, so one step is bounded. */
-#define STEP_SIZE	256
-#define STEP_FACTOR	4
+constexpr int STEP_SIZE = 256;
+constexpr int STEP_FACTOR = 4;
 /* A queue drifts if it changes by this many tasks, and by this share of those done. */
-#define TREND_TASKS	3
-#define TREND_SHARE	0.03
+constexpr int TREND_TASKS = 3;
+constexpr double TREND_SHARE = 0.03;
 /* With fewer arrivals for each task done, the backlog is a batch that is being worked off. */
-#define BATCH_ARRIVALS	0.25
+constexpr double BATCH_ARRIVALS = 0.25;
 /* With less of its workers' time asked for, a pool is sure to catch up. */
-#define CATCHING_UP	0.9
+constexpr double CATCHING_UP = 0.9;
 
 static double rate(const struct load *load, const char *member)
 {

@@ -98,7 +98,7 @@ static json_t *line_new(char *text)
 static void heading_append(struct saved *saved, const json_t *heading)
 {
 	if (!json_array_size(saved->lines))
-		for (size_t i = 0; i < ARRAY_SIZE(preamble); i++)
+		for (size_t i = 0; i < countof(preamble); i++)
 			line_append(saved, "%s", preamble[i]);
 	if (*line_at(saved, json_array_size(saved->lines)))
 		line_append(saved, "%s", "");

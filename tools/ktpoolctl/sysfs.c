@@ -10,7 +10,7 @@
 #define SYSFS_DIR	"/sys/kernel/ktpool"
 
 /* sysfs cuts a write at a page, which would apply half a change. */
-#define MAX_WRITE	4095
+constexpr int MAX_WRITE = 4095;
 
 static const char *const words[] = { "base_name", "owner", "state", "order", "limited_by" };
 static const char *const counts[] = { "pool_size", "active", "queued", "rejected" };
@@ -77,9 +77,9 @@ static int files_add(json_t *pool, int dir, enum depth depth)
 {
 	int error = 0;
 
-	for (size_t i = 0; !error && i < ARRAY_SIZE(words); i++)
+	for (size_t i = 0; !error && i < countof(words); i++)
 		error = file_add(pool, dir, words[i], word_parse);
-	for (size_t i = 0; !error && i < ARRAY_SIZE(counts); i++)
+	for (size_t i = 0; !error && i < countof(counts); i++)
 		error = file_add(pool, dir, counts[i], count_parse);
 	if (!error && depth != SYSFS_ONLY)
 		debugfs_add(pool, depth);

@@ -11,7 +11,7 @@ char *duration_of(double ns)
 	double amount = ns;
 	size_t unit = 0;
 
-	for (; amount >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+	for (; amount >= 999.5 && unit + 1 < countof(units); unit++)
 		amount /= 1000;
 	return xasprintf("%.*f%s", unit && amount < 9.95, amount, units[unit]);
 }

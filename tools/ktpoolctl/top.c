@@ -6,7 +6,7 @@
 
 #include "ktpoolctl.h"
 
-#define FIXED_LINES	3	/* the totals, the titles and the keys */
+constexpr int FIXED_LINES = 3;	/* the totals, the titles and the keys */
 
 struct view {
 	json_t *pools;		/* the latest snapshots, by name */
@@ -44,7 +44,7 @@ static int by_trouble(const void *left, const void *right)
 	static const char *const paths[] = { "recent.rejected", "queued", "recent.completed" };
 	const json_t *a = *(json_t *const *)left, *b = *(json_t *const *)right;
 
-	for (size_t i = 0; i < ARRAY_SIZE(paths); i++) {
+	for (size_t i = 0; i < countof(paths); i++) {
 		double more = json_number_value(lookup(b, paths[i])) -
 			      json_number_value(lookup(a, paths[i]));
 
@@ -112,7 +112,7 @@ static int page_rows(void)
 static void view_draw(struct view *view)
 {
 	const char *missing = string_at(json_array_get(view->rows, 0), "debugfs_error");
-	char *text = table_fit(columns, ARRAY_SIZE(columns), view->rows, COLS, spare);
+	char *text = table_fit(columns, countof(columns), view->rows, COLS, spare);
 	char *rest = text, *line;
 	int n = json_array_size(view->rows);
 

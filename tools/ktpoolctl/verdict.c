@@ -2,7 +2,7 @@
 /* The end of ktpoolctl show: what was measured over the interval, and the advice from it. */
 #include "ktpoolctl.h"
 
-#define PERCENT	100
+constexpr int PERCENT = 100;
 
 static char *share_text(const json_t *share)
 {

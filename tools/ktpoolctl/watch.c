@@ -8,8 +8,8 @@
 
 #include "ktpoolctl.h"
 
-#define LOOKS		25
-#define US_PER_SECOND	1e6
+constexpr int LOOKS = 25;
+constexpr double US_PER_SECOND = 1e6;
 
 struct watch {
 	json_t *first;

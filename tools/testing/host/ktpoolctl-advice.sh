@@ -9,7 +9,7 @@
 
 need gawk
 read -ra flags < <(pkgconf --cflags --libs jansson smartcols)
-gcc -std=gnu2x -Wall -Werror -o "$tmp/advise" tools/testing/fixtures/advise.c \
+gcc -std=gnu23 -Wall -Werror -o "$tmp/advise" tools/testing/fixtures/advise.c \
 	tools/ktpoolctl/{advice,sizing,snapshot,util}.o "${flags[@]}" -lm
 
 # Four workers sleep through tasks of 100 ms, on four idle CPUs, while 20 more tasks wait.
