@@ -22,8 +22,9 @@ use_arch() {
 		;;
 	*)
 		# QEMU 7.2's cmpxchg16b can fill the flags with garbage, which crashes the slab
-		# allocator.
-		GUEST_ARCH=x86_64 GUEST_CPU=(-cpu 'qemu64,-cx16')
+		# allocator. With rdrand, the kernel patches in its random numbers before a second
+		# CPU runs.
+		GUEST_ARCH=x86_64 GUEST_CPU=(-cpu 'qemu64,-cx16,+rdrand')
 		;;
 	esac
 }
@@ -38,7 +39,7 @@ arch_kernel_args() {
 
 	[[ $GUEST_ARCH != aarch64 ]] || return 0
 	tsc=$(mktemp "$CACHE/tsc-XXXX")
-	gcc -o "$tsc" "$TOP/tools/testing/vm/tsc.c"
+	gcc -std=gnu23 -o "$tsc" "$TOP/tools/testing/vm/tsc.c"
 	echo no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" no_ipi_broadcast=1
 	rm "$tsc"
 }
