@@ -9,6 +9,7 @@
 #   drivers                     debug, with what the drivers of tools/drivers need
 #   kcsan, rt, up               6.12 with KCSAN; with PREEMPT_RT; for one CPU
 #   blind                       6.12 without preemption notifiers
+#   irqsoff                     6.12 with the tracer of that name
 #   next                        7.3
 #   arm64, i386                 Debian's 6.12 for arm64 and 6.1 for i386, each with a "busybox"
 #   source                      the source tree of 6.12 alone
@@ -142,6 +143,7 @@ kcsan)		from_source 6.12 '' kcsan ;;
 rt)		from_source 6.12 '' lockdep rt ;;
 up)		from_source 6.12 '' lockdep up ;;
 blind)		from_source 6.12 '' blind ;;
+irqsoff)	from_source 6.12 '' irqsoff ;;
 next)		from_source 7.3 trixie-backports next ;;
 arm64)		need aarch64-linux-gnu-gcc:gcc-aarch64-linux-gnu
 		foreign 6.12-cloud-arm64 ;;

@@ -47,6 +47,8 @@ qemu() (
 	if is_foreign; then
 		program=("$QEMU_BACKPORT/usr/bin/qemu-system-$GUEST_ARCH"
 			-L "$QEMU_BACKPORT/usr/share/qemu" -L "$QEMU_BACKPORT/usr/share/seabios")
+	elif [[ " $* " == *' -icount '* ]]; then
+		accel=(-accel tcg "${GUEST_CPU[@]}")
 	elif grep -qwE 'vmx|svm' /proc/cpuinfo && [[ -w /dev/kvm ]]; then
 		accel=(-accel kvm -cpu host)
 	fi

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0
-/* Many workers, pools, tasks and futures. Each step reports milliseconds, then KiB. */
+/* Many workers, pools, tasks, timers and futures. The first three report milliseconds, then KiB. */
 #include <linux/mm.h>
 #include <linux/sched.h>
 #include <linux/vmalloc.h>
@@ -115,6 +115,50 @@ static void step_many_tasks(unsigned int n)
 	vfree(tasks);
 }
 
+/* All fall due at one moment. */
+static void step_many_timers(unsigned int n)
+{
+	struct ktpool_timer *timers = vcalloc(n, sizeof(*timers));
+	ktime_t due = ktime_add_us(ktime_get(), 20 * n);
+
+	if (verify(timers) && hold(ktpool_elastic())) {
+		for (unsigned int i = 0; i < n; i++) {
+			ktpool_timer_init(&timers[i], count_run, NULL);
+			verify(!ktpool_schedule(held, &timers[i], ktpool_ns(due - ktime_get())));
+			cond_resched();
+		}
+		verify(held_stats().scheduled == n);
+		eventually(atomic_read(&runs) == n);
+		step_release(0);
+	}
+	vfree(timers);
+}
+
+/* One promise with @n stages, which one future awaits. It is completed with interrupts off. */
+static void step_many_stages(unsigned int n)
+{
+	struct ktpool_future **stages = vcalloc(n, sizeof(*stages));
+	struct ktpool_future *promise = ktpool_promise(GFP_KERNEL), *all;
+
+	if (verify(stages) && hold(ktpool_elastic())) {
+		for (unsigned int i = 0; i < n; i++)
+			stages[i] = ktpool_future_then(promise, held, pass_on, NULL, GFP_KERNEL);
+		all = ktpool_future_all(stages, n, GFP_KERNEL);
+		for (unsigned int i = 0; i < n; i++)
+			ktpool_future_put(stages[i]);
+		local_irq_disable();
+		ktpool_future_complete(promise, 0);
+		local_irq_enable();
+		verify(!ktpool_future_join(all));
+		ktpool_future_put(all);
+		ktpool_flush(held);
+		verify(held_stats().completed == n);
+		step_release(0);
+	}
+	ktpool_future_put(promise);
+	vfree(stages);
+}
+
 static void step_beyond_limits(unsigned int unused)
 {
 	struct ktpool_config config = ktpool_scheduled(KTPOOL_MAX_WORKERS + 1);
@@ -219,5 +263,7 @@ STEP(many_dead_dependents);
 STEP(many_workers);
 STEP(many_pools);
 STEP(many_tasks);
+STEP(many_timers);
+STEP(many_stages);
 STEP(beyond_limits);
 STEP(too_many_pools);

@@ -77,8 +77,11 @@ void wait_at_gate(struct ktpool_task *task)
 	wait_for_completion_state(&gate, TASK_IDLE);
 }
 
+/* One at a time, since complete_all() keeps interrupts off while it wakes everyone. */
 void step_open_gate(unsigned int unused)
 {
+	for (int n = atomic_read(&at_gate); n > 0; n--)
+		complete(&gate);
 	complete_all(&gate);
 }
 
