@@ -24,7 +24,7 @@ objects=$(build_dir "$(tools/testing/vm/kernel.sh debug)")/ktpool
 mkdir -p dist
 shopt -s nullglob
 for counts in "$KTPOOL_RESULTS"/*/gcov; do
-	cp "$objects"/*.gcno "$counts"
+	find "$objects" -name '*.gcno' -exec cp -t "$counts" {} +
 	gcov --stdout "$counts"/*.gcda
 done | gawk -v objects="$objects/" -v minimum=$MINIMUM_PERCENT -v list=dist/uncovered.txt \
 	-f tools/testing/vm/coverage.awk
