@@ -1,7 +1,7 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 #
-# boot.sh deb|source first|second: what systemd runs in each boot of the system.
+# boot.sh WAY first|second: what systemd runs in each boot of the system.
 
 exec >/dev/ttyS1 2>&1
 # shellcheck source=tools/testing/vm/guest/lib.sh

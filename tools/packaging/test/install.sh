@@ -1,8 +1,8 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 #
-# install.sh deb|source: follow docs/install.md inside the Debian system. That is
-# not running yet, so each command is told which kernel it has.
+# install.sh deb|source|released|upgrade: follow docs/install.md inside the Debian system.
+# That is not running yet, so each command is told which kernel it has.
 
 set -e
 # shellcheck source=tools/testing/vm/guest/lib.sh
@@ -60,6 +60,23 @@ install_deb() {
 	prefix=/usr module=$modules/updates/dkms/ktpool.ko
 }
 
+install_released() {
+	check "the released packages install" quietly apt-get install -y /rig/released/*.deb
+	cp -r /usr/share/ktpool/template /rig/hello
+	check "and their template, as a DKMS module" quietly env -C /rig/hello dkms install . -k "$KVER"
+	version=$(dpkg-deb -f /rig/released/ktpoolctl_*.deb Version)
+	prefix=/usr module=$modules/updates/dkms/ktpool.ko
+}
+
+install_upgrade() {
+	cp /etc/ktpool/pools.conf /rig/saved
+	check "the packages upgrade" quietly apt-get install -y /rig/*.deb
+	check_eq "DKMS has the new module and the client" \
+		"hello/1.0 ktpool/$version" "$(dkms status | sed -n 's/,.*: installed$//p' | xargs)"
+	check "saved tuning is as it was" cmp /rig/saved /etc/ktpool/pools.conf
+	prefix=/usr module=$modules/updates/dkms/ktpool.ko
+}
+
 sign() {
 	openssl req -x509 -newkey rsa:2048 -nodes -days 36500 -subj '/CN=Local modules/' \
 		-addext extendedKeyUsage=codeSigning \
@@ -69,10 +86,9 @@ sign() {
 }
 
 install_source() {
-	git clone -q file:///rig/ktpool.git /rig/ktpool
 	check "missing headers are named" without_headers \
 		says fails "install linux-headers-$KVER" make -C /rig/ktpool
-	check "ktpool builds" quietly make -j"$(nproc)" -C /rig/ktpool module ktpoolctl
+	check "ktpool builds" quietly make -j"$(nproc)" -C /rig/ktpool module
 	check "and installs" quietly make -C /rig/ktpool install
 	check "it can be signed" quietly sign
 	check_eq "and then has that signer" "Local modules" "$(field signer ktpool)"
@@ -81,7 +97,7 @@ install_source() {
 	prefix=/usr/local module=$modules/updates/ktpool.ko
 }
 
-find /usr ! -type d | sort >/rig/files
+[ -e /rig/files ] || find /usr ! -type d | sort >/rig/files
 "install_$1"
 check_eq "the module is where the manual says" "$module" "$(field filename ktpool)"
 check "ktpoolctl has its manual and completion" quietly ls \

@@ -8,8 +8,6 @@
 . "$(dirname "$0")/../vm/host-test.sh"
 
 HEADER=include/linux/ktpool.h
-# Where release 0.1 was cut.
-RELEASE=9f2d4d6
 
 # client NAME [FLAGS]: add one whose header comes on the standard input.
 client() {

@@ -9,10 +9,12 @@ shopt -s inherit_errexit
 TOP=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
 CACHE=${KTPOOL_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/ktpool}
 JOBS=$(nproc)
+# The commit of the last release.
+RELEASE=9f2d4d6
 KTPOOLCTL_NEEDS=(make gcc pkgconf /usr/include/libsmartcols/libsmartcols.h:libsmartcols-dev
 	/usr/include/curses.h:libncurses-dev /usr/include/ini.h:libinih-dev
 	/usr/include/jansson.h:libjansson-dev)
-export TOP CACHE JOBS KTPOOLCTL_NEEDS
+export TOP CACHE JOBS RELEASE KTPOOLCTL_NEEDS
 mkdir -p "$CACHE"
 
 say() { printf '== %s\n' "$*" >&2; }
