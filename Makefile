@@ -96,13 +96,16 @@ torture: ## a random load, of MINUTES= and from SEED=
 coverage: ## the lines of ktpool/ that the tests reach; fails under 95%
 	@set -f; tools/testing/vm/coverage.sh $$SUITE
 
+mutations: ## put faults into the module one by one; a test must notice each
+	@tools/testing/mutations/run.sh
+
 test-all: ## the tests on every kernel and architecture, and the litmus tests
 	@tools/testing/vm/matrix.sh
 
 test-drivers: ## convert and test four of Linux's drivers, or only DRIVERS=
 	@tools/drivers/test.sh $$DRIVERS
 
-test-install: ## install, boot, reboot and remove in a Debian system
+test-install: ## install, boot, upgrade and remove in a Debian system
 	@tools/packaging/test/run.sh
 
 lint: ## checkpatch, W=1, sparse, kernel-doc, shellcheck, mypy and the C in the docs
