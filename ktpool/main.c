@@ -60,7 +60,7 @@ static const struct {
 	{ ktpool_freezer_init,	ktpool_freezer_exit },
 	{ ktpool_sysfs_init,	ktpool_sysfs_exit },
 	{ ktpool_debugfs_init,	ktpool_debugfs_exit },
-	{ ktpool_chores_init,	ktpool_chores_exit },
+	{ ktpool_services_init,	ktpool_services_exit },
 	{ ktpool_spread_init,	ktpool_spread_exit },
 	{ ktpool_hotplug_init,	ktpool_hotplug_exit },
 	{ ktpool_shared_init,	ktpool_shared_exit },

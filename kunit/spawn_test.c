@@ -185,7 +185,7 @@ static void idle_pool_stops_retrying(struct kunit *test)
 	occupy(test, 1, 2);
 }
 
-static void live_worker_does_not_yield_to_an_unborn_one(struct kunit *test)
+static void live_worker_does_not_yield_to_one_that_is_starting(struct kunit *test)
 {
 	struct ktpool_config config = sized(1, 2, KTPOOL_HANDOFF);
 
@@ -219,7 +219,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dying_submitter_still_gets_a_worker),
 	KUNIT_CASE(reclaim_pool_needs_no_new_thread),
 	KUNIT_CASE_SLOW(idle_pool_stops_retrying),
-	KUNIT_CASE(live_worker_does_not_yield_to_an_unborn_one),
+	KUNIT_CASE(live_worker_does_not_yield_to_one_that_is_starting),
 	{}
 };
 

@@ -108,20 +108,20 @@ static void ktpool_call_here(struct ktpool_member *member)
 {
 	struct ktpool_worker *worker = ktpool_this_worker();
 	struct ktpool_batch *batch = member->batch;
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 
 	member->called_here = true;
 	batch->any_called_here = true;
 	member->call->result = -EDEADLK;
 	if (batch->pool->flags & KTPOOL_ORDERED)
 		return;
-	guest = ktpool_guest_enter(batch->pool, KTPOOL_BATCH_CALL, &spare);
-	guest->over = &batch->won;
-	guest->deadline = batch->deadline;
+	frame = ktpool_frame_enter(batch->pool, KTPOOL_BATCH_CALL, &spare);
+	frame->over = &batch->won;
+	frame->deadline = batch->deadline;
 	if (worker)
 		ktpool_allow_interrupt(batch);
 	member->call->result = ktpool_member_call(member);
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 	if (worker)
 		ktpool_forbid_interrupt(batch, worker);
 }

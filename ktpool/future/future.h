@@ -52,7 +52,7 @@ struct ktpool_future {
 	long result;			/* F: until it is done, what its inputs gave */
 	struct list_head dependents;	/* F */
 	union {
-		struct llist_node agenda;	/* S: once it is done */
+		struct llist_node fanout;	/* S: once it is done */
 		struct rcu_head rcu;
 	};
 

@@ -46,15 +46,15 @@ static long ktpool_range_help(void *range)
 
 static void ktpool_range_take_part(struct ktpool *pool, struct ktpool_range *range)
 {
-	struct ktpool_guest spare, *guest = ktpool_guest_enter(pool, KTPOOL_BATCH_CALL, &spare);
+	struct ktpool_frame spare, *frame = ktpool_frame_enter(pool, KTPOOL_BATCH_CALL, &spare);
 
-	guest->over = &range->failed;
-	guest->deadline = KTIME_MAX;
+	frame->over = &range->failed;
+	frame->deadline = KTIME_MAX;
 	do {
 		if (ktpool_should_stop())
 			ktpool_range_fail(range, -EINTR);
 	} while (ktpool_range_step(range));
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 }
 
 /* Wait for the @n helpers, or stop them once the range has failed or the caller is to stop. */

@@ -2,33 +2,33 @@
 /*
  * Giving a future its result, and passing that on to its dependents.
  *
- * Results spread through an agenda and not by recursion, so a chain of any length
+ * Results spread through a list, the fanout, and not by recursion, so any chain
  * takes constant stack. Each CPU has one, and works it off in batches under its lock:
  * a caller that may sleep to the end, and any other for one batch, with an hrtimer
- * for the rest. A future goes onto an agenda before anyone can see that it is done.
- * So whoever has seen that, and then empties all agendas, finds its stages queued.
+ * for the rest. A future goes onto a fanout before anyone can see that it is done.
+ * So whoever has seen that, and then empties all fanouts, finds its stages queued.
  */
 
 #include "compat.h"
 #include "future/future.h"
 
 /* Done futures that have dependents to tell or inputs to let go of. Each is held. */
-struct ktpool_agenda {
+struct ktpool_fanout {
 	raw_spinlock_t lock;		/* S */
 	struct llist_node *first;	/* S */
 	struct llist_node *spent;	/* S: futures to free once the lock is released */
 	struct hrtimer hrtimer;
 };
 
-static DEFINE_PER_CPU(struct ktpool_agenda, ktpool_agendas);
+static DEFINE_PER_CPU(struct ktpool_fanout, ktpool_fanouts);
 
-/* Give up a hold under the agenda's lock, where memory could be freed only much later. */
-static void ktpool_agenda_release(struct ktpool_agenda *agenda, struct ktpool_future *future)
+/* Give up a hold under the fanout's lock, where memory could be freed only much later. */
+static void ktpool_fanout_release(struct ktpool_fanout *fanout, struct ktpool_future *future)
 {
 	if (refcount_dec_not_one(&future->holds))
 		return;
-	future->agenda.next = agenda->spent;
-	agenda->spent = &future->agenda;
+	future->fanout.next = fanout->spent;
+	fanout->spent = &future->fanout;
 }
 
 /* Does a result mean more than waking waiters? */
@@ -39,15 +39,15 @@ static bool ktpool_has_news(struct ktpool_future *future)
 
 /* Give @future its result, unless it has one. The caller holds it. */
 static bool ktpool_publish(struct ktpool_future *future, enum ktpool_future_state state,
-			   long result, struct ktpool_agenda *agenda, unsigned long flags)
+			   long result, struct ktpool_fanout *fanout, unsigned long flags)
 	__releases(&future->waiters.lock)
 {
 	bool first = future->state == KTPOOL_FUTURE_PENDING, sleepers;
 
 	if (first && ktpool_has_news(future)) {
-		lockdep_assert_held(&agenda->lock);
-		ktpool_future_hold(future)->agenda.next = agenda->first;
-		agenda->first = &future->agenda;
+		lockdep_assert_held(&fanout->lock);
+		ktpool_future_hold(future)->fanout.next = fanout->first;
+		fanout->first = &future->fanout;
 	}
 	if (first) {
 		WRITE_ONCE(future->awaited, 0);
@@ -108,9 +108,9 @@ static enum ktpool_future_state ktpool_future_proceed(struct ktpool_future *futu
 	return KTPOOL_FUTURE_CANCELLED;
 }
 
-/* The @input of @link is done. With no @link the constructor is, and only it needs @agenda. */
+/* The @input of @link is done. With no @link the constructor is, and only it needs @fanout. */
 static void ktpool_future_arrive(struct ktpool_future *future, struct ktpool_link *link,
-				 struct ktpool_future *input, struct ktpool_agenda *agenda)
+				 struct ktpool_future *input, struct ktpool_fanout *fanout)
 {
 	enum ktpool_future_state state = KTPOOL_FUTURE_PENDING;
 	struct ktpool_future *held = NULL;
@@ -132,7 +132,7 @@ static void ktpool_future_arrive(struct ktpool_future *future, struct ktpool_lin
 		}
 	}
 	if (state != KTPOOL_FUTURE_PENDING)
-		ktpool_publish(future, state, future->result, agenda, flags);
+		ktpool_publish(future, state, future->result, fanout, flags);
 	else
 		raw_spin_unlock_irqrestore(&future->waiters.lock, flags);
 	if (held)
@@ -143,7 +143,7 @@ static void ktpool_future_arrive(struct ktpool_future *future, struct ktpool_lin
  * End a future now if it will run nothing and nobody can see its result. Or an input
  * that lives for long would keep every such future that was ever made from it.
  */
-static void ktpool_future_prune(struct ktpool_future *future, struct ktpool_agenda *agenda)
+static void ktpool_future_prune(struct ktpool_future *future, struct ktpool_fanout *fanout)
 {
 	unsigned long flags;
 
@@ -151,7 +151,7 @@ static void ktpool_future_prune(struct ktpool_future *future, struct ktpool_agen
 	if (future->awaited && (future->cancelled || !future->pool) &&
 	    !refcount_read(&future->users) && list_empty(&future->dependents)) {
 		ktpool_count_stage_out(future);
-		ktpool_publish(future, KTPOOL_FUTURE_CANCELLED, -ECANCELED, agenda, flags);
+		ktpool_publish(future, KTPOOL_FUTURE_CANCELLED, -ECANCELED, fanout, flags);
 	} else {
 		raw_spin_unlock_irqrestore(&future->waiters.lock, flags);
 	}
@@ -159,7 +159,7 @@ static void ktpool_future_prune(struct ktpool_future *future, struct ktpool_agen
 
 /* A future that is done lets go of the input of @link. */
 static void ktpool_link_cut(struct ktpool_link *link, struct ktpool_future *input,
-			    struct ktpool_agenda *agenda)
+			    struct ktpool_fanout *fanout)
 {
 	bool linked;
 
@@ -169,15 +169,15 @@ static void ktpool_link_cut(struct ktpool_link *link, struct ktpool_future *inpu
 	raw_spin_unlock(&input->waiters.lock);
 	if (linked) {
 		refcount_dec(&link->future->holds);
-		ktpool_future_prune(input, agenda);
+		ktpool_future_prune(input, fanout);
 	}
-	ktpool_agenda_release(agenda, input);
+	ktpool_fanout_release(fanout, input);
 }
 
-/* One bounded step for the first future on @agenda. */
-static void ktpool_agenda_step(struct ktpool_agenda *agenda)
+/* One bounded step for the first future on @fanout. */
+static void ktpool_fanout_step(struct ktpool_fanout *fanout)
 {
-	struct ktpool_future *done = llist_entry(agenda->first, struct ktpool_future, agenda);
+	struct ktpool_future *done = llist_entry(fanout->first, struct ktpool_future, fanout);
 	struct ktpool_link *dependent, *link = NULL;
 	struct ktpool_future *input = NULL;
 
@@ -191,7 +191,7 @@ static void ktpool_agenda_step(struct ktpool_agenda *agenda)
 	}
 	/* It leaves with its last step, so that a chain does not pile up here. */
 	if (list_empty(&done->dependents) && !done->nr_links)
-		agenda->first = done->agenda.next;
+		fanout->first = done->fanout.next;
 	else
 		ktpool_future_hold(done);
 	raw_spin_unlock(&done->waiters.lock);
@@ -199,58 +199,58 @@ static void ktpool_agenda_step(struct ktpool_agenda *agenda)
 	if (dependent) {
 		struct ktpool_future *future = dependent->future;
 
-		ktpool_future_arrive(future, dependent, done, agenda);
-		ktpool_agenda_release(agenda, future);
+		ktpool_future_arrive(future, dependent, done, fanout);
+		ktpool_fanout_release(fanout, future);
 	} else if (input) {
-		ktpool_link_cut(link, input, agenda);
+		ktpool_link_cut(link, input, fanout);
 	}
-	ktpool_agenda_release(agenda, done);
+	ktpool_fanout_release(fanout, done);
 }
 
-/* A caller that migrates before it has the lock only uses another CPU's agenda. */
-static struct ktpool_agenda *ktpool_agenda_lock(unsigned long *flags)
-	__acquires(&agenda->lock)
+/* A caller that migrates before it has the lock only uses another CPU's fanout. */
+static struct ktpool_fanout *ktpool_fanout_lock(unsigned long *flags)
+	__acquires(&fanout->lock)
 {
-	struct ktpool_agenda *agenda = raw_cpu_ptr(&ktpool_agendas);
+	struct ktpool_fanout *fanout = raw_cpu_ptr(&ktpool_fanouts);
 
-	raw_spin_lock_irqsave(&agenda->lock, *flags);
-	return agenda;
+	raw_spin_lock_irqsave(&fanout->lock, *flags);
+	return fanout;
 }
 
-/* Work off a locked agenda, as far as the caller can, and unlock it. */
-static void ktpool_agenda_work(struct ktpool_agenda *agenda, unsigned long flags, bool may_sleep)
-	__releases(&agenda->lock)
+/* Work off a locked fanout, as far as the caller can, and unlock it. */
+static void ktpool_fanout_work(struct ktpool_fanout *fanout, unsigned long flags, bool may_sleep)
+	__releases(&fanout->lock)
 {
 	for (;;) {
-		ktime_t began = agenda->first && !may_sleep ? ktime_get() : 0;
+		ktime_t began = fanout->first && !may_sleep ? ktime_get() : 0;
 		struct ktpool_future *future, *next;
 		struct llist_node *spent = NULL;
 		bool more;
 
-		for (int steps = 0; agenda->first && steps < KTPOOL_ATOMIC_BATCH; steps++)
-			ktpool_agenda_step(agenda);
-		more = agenda->first;
+		for (int steps = 0; fanout->first && steps < KTPOOL_ATOMIC_BATCH; steps++)
+			ktpool_fanout_step(fanout);
+		more = fanout->first;
 		/* Also for a caller that goes on, since that may be kept from its CPU. */
-		if (more && !hrtimer_is_queued(&agenda->hrtimer))
-			ktpool_continue_soon(&agenda->hrtimer, began ?: ktime_get() - TICK_NSEC);
-		swap(spent, agenda->spent);
-		raw_spin_unlock_irqrestore(&agenda->lock, flags);
-		llist_for_each_entry_safe(future, next, spent, agenda)
+		if (more && !hrtimer_is_queued(&fanout->hrtimer))
+			ktpool_continue_soon(&fanout->hrtimer, began ?: ktime_get() - TICK_NSEC);
+		swap(spent, fanout->spent);
+		raw_spin_unlock_irqrestore(&fanout->lock, flags);
+		llist_for_each_entry_safe(future, next, spent, fanout)
 			ktpool_future_release(future);
 		if (!more || !may_sleep)
 			return;
 		cond_resched();
-		raw_spin_lock_irqsave(&agenda->lock, flags);
+		raw_spin_lock_irqsave(&fanout->lock, flags);
 	}
 }
 
-static enum hrtimer_restart ktpool_agenda_interrupt(struct hrtimer *hrtimer)
+static enum hrtimer_restart ktpool_fanout_interrupt(struct hrtimer *hrtimer)
 {
-	struct ktpool_agenda *agenda = container_of(hrtimer, struct ktpool_agenda, hrtimer);
+	struct ktpool_fanout *fanout = container_of(hrtimer, struct ktpool_fanout, hrtimer);
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&agenda->lock, flags);
-	ktpool_agenda_work(agenda, flags, false);
+	raw_spin_lock_irqsave(&fanout->lock, flags);
+	ktpool_fanout_work(fanout, flags, false);
 	return HRTIMER_NORESTART;
 }
 
@@ -261,13 +261,13 @@ void ktpool_spread_all(struct ktpool *pool)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct ktpool_agenda *agenda = per_cpu_ptr(&ktpool_agendas, cpu);
+		struct ktpool_fanout *fanout = per_cpu_ptr(&ktpool_fanouts, cpu);
 
 		/* Pairs with ktpool_count_stage_out(). */
 		if (pool && !atomic_read_acquire(&pool->stages))
 			return;
-		raw_spin_lock_irqsave(&agenda->lock, flags);
-		ktpool_agenda_work(agenda, flags, true);
+		raw_spin_lock_irqsave(&fanout->lock, flags);
+		ktpool_fanout_work(fanout, flags, true);
 	}
 }
 
@@ -275,7 +275,7 @@ void ktpool_spread_all(struct ktpool *pool)
 bool ktpool_future_finish(struct ktpool_future *future, enum ktpool_future_state state,
 			  long result, bool may_sleep)
 {
-	struct ktpool_agenda *agenda;
+	struct ktpool_fanout *fanout;
 	unsigned long flags, inner;
 	bool first;
 
@@ -284,10 +284,10 @@ bool ktpool_future_finish(struct ktpool_future *future, enum ktpool_future_state
 		return ktpool_publish(future, state, result, NULL, flags);
 	raw_spin_unlock_irqrestore(&future->waiters.lock, flags);
 
-	agenda = ktpool_agenda_lock(&flags);
+	fanout = ktpool_fanout_lock(&flags);
 	raw_spin_lock_irqsave(&future->waiters.lock, inner);
-	first = ktpool_publish(future, state, result, agenda, inner);
-	ktpool_agenda_work(agenda, flags, may_sleep);
+	first = ktpool_publish(future, state, result, fanout, inner);
+	ktpool_fanout_work(fanout, flags, may_sleep);
 	return first;
 }
 
@@ -295,16 +295,16 @@ bool ktpool_future_finish(struct ktpool_future *future, enum ktpool_future_state
 void ktpool_future_unwanted(struct ktpool_future *future)
 {
 	unsigned long flags;
-	struct ktpool_agenda *agenda = ktpool_agenda_lock(&flags);
+	struct ktpool_fanout *fanout = ktpool_fanout_lock(&flags);
 
-	ktpool_future_prune(future, agenda);
-	ktpool_agenda_work(agenda, flags, false);
+	ktpool_future_prune(future, fanout);
+	ktpool_fanout_work(fanout, flags, false);
 }
 
 /* Make a new future depend on @inputs, one for each of its links. */
 void ktpool_future_link(struct ktpool_future *future, struct ktpool_future **inputs, gfp_t gfp)
 {
-	struct ktpool_agenda *agenda;
+	struct ktpool_fanout *fanout;
 	unsigned long flags;
 
 	/* The constructor's own arrival keeps it from finishing half-built. */
@@ -334,9 +334,9 @@ void ktpool_future_link(struct ktpool_future *future, struct ktpool_future **inp
 		if (gfpflags_allow_blocking(gfp))
 			cond_resched();
 	}
-	agenda = ktpool_agenda_lock(&flags);
-	ktpool_future_arrive(future, NULL, NULL, agenda);
-	ktpool_agenda_work(agenda, flags, false);
+	fanout = ktpool_fanout_lock(&flags);
+	ktpool_future_arrive(future, NULL, NULL, fanout);
+	ktpool_fanout_work(fanout, flags, false);
 }
 
 int ktpool_spread_init(void)
@@ -344,10 +344,10 @@ int ktpool_spread_init(void)
 	int cpu;
 
 	for_each_possible_cpu(cpu) {
-		struct ktpool_agenda *agenda = per_cpu_ptr(&ktpool_agendas, cpu);
+		struct ktpool_fanout *fanout = per_cpu_ptr(&ktpool_fanouts, cpu);
 
-		raw_spin_lock_init(&agenda->lock);
-		hrtimer_setup(&agenda->hrtimer, ktpool_agenda_interrupt, CLOCK_MONOTONIC,
+		raw_spin_lock_init(&fanout->lock);
+		hrtimer_setup(&fanout->hrtimer, ktpool_fanout_interrupt, CLOCK_MONOTONIC,
 			      HRTIMER_MODE_ABS_HARD);
 	}
 	return 0;
@@ -359,5 +359,5 @@ void ktpool_spread_exit(void)
 
 	ktpool_spread_all(NULL);
 	for_each_possible_cpu(cpu)
-		hrtimer_cancel(&per_cpu_ptr(&ktpool_agendas, cpu)->hrtimer);
+		hrtimer_cancel(&per_cpu_ptr(&ktpool_fanouts, cpu)->hrtimer);
 }

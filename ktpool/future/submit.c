@@ -24,7 +24,7 @@ static void ktpool_future_run(struct ktpool_task *task)
 	long result = future->kind == KTPOOL_CALL ? future->call(future->arg) :
 		      future->stage(future->result, future->arg);
 
-	ktpool_worker_conclude(future->pool, task);
+	ktpool_worker_free_early(future->pool, task);
 	ktpool_future_end(future, ktpool_outcome(result), result);
 }
 

@@ -76,7 +76,7 @@ void ktpool_drop(struct ktpool_lane *lane, struct ktpool_task *task, int reason)
 }
 
 /* Drop @task unless it has been, and call its drop if its run is over. Unlocks the lane. */
-static void ktpool_drop_here(struct ktpool_guest *guest, struct ktpool_lane *lane,
+static void ktpool_drop_here(struct ktpool_frame *frame, struct ktpool_lane *lane,
 			     struct ktpool_task *task, int reason, unsigned long flags)
 	__releases(&lane->tail_lock) __releases(&lane->head_lock)
 {
@@ -91,41 +91,41 @@ static void ktpool_drop_here(struct ktpool_guest *guest, struct ktpool_lane *lan
 		now = ktpool_mark_dropped(lane, task, reason);
 	}
 	if (now)
-		ktpool_guest_call(guest, lane, task, flags);
+		ktpool_frame_call(frame, lane, task, flags);
 	else
 		ktpool_lane_unlock(lane, flags);
 }
 
-/* Do that for each task that @next picks, as the guest that the caller is or as a new one. */
+/* Do that for each task that @next picks, in the caller's frame or in a new one. */
 static void ktpool_drop_each(struct ktpool_lane *lane, int reason,
 			     struct ktpool_task *(*next)(struct ktpool_lane *lane))
 {
-	struct ktpool_guest spare, *guest = ktpool_guest_of(lane->pool, BIT(KTPOOL_DROP));
-	bool enters = !guest || guest->run.lane;
+	struct ktpool_frame spare, *frame = ktpool_frame_of(lane->pool, BIT(KTPOOL_DROP));
+	bool enters = !frame || frame->run.lane;
 	struct ktpool_task *task;
 
 	if (enters)
-		guest = NULL;
+		frame = NULL;
 	do {
 		unsigned long flags = ktpool_lane_lock(lane);
 
 		task = next(lane);
-		if (task && guest)
-			ktpool_drop_here(guest, lane, task, reason, flags);
+		if (task && frame)
+			ktpool_drop_here(frame, lane, task, reason, flags);
 		else
 			ktpool_lane_unlock(lane, flags);
-		if (task && !guest)
-			guest = ktpool_guest_enter(lane->pool, KTPOOL_DROP, &spare);
+		if (task && !frame)
+			frame = ktpool_frame_enter(lane->pool, KTPOOL_DROP, &spare);
 		cond_resched();
 	} while (task);
-	if (guest && enters)
-		ktpool_guest_leave(guest);
+	if (frame && enters)
+		ktpool_frame_leave(frame);
 }
 
 /* For a wait that the dropper may not serve: call the drop of @task, if that is all it awaits. */
 void ktpool_hasten_drop(struct ktpool *pool, struct ktpool_task *task)
 {
-	struct ktpool_guest spare, *guest = ktpool_guest_enter(pool, KTPOOL_DROP, &spare);
+	struct ktpool_frame spare, *frame = ktpool_frame_enter(pool, KTPOOL_DROP, &spare);
 	struct ktpool_lane *lane;
 	enum ktpool_place place;
 	unsigned long flags;
@@ -133,10 +133,10 @@ void ktpool_hasten_drop(struct ktpool *pool, struct ktpool_task *task)
 	lane = ktpool_lock_task(pool, task, &flags);
 	place = ktpool_lane_place(lane, task);
 	if (place == KTPOOL_DROPPING || (place && ktpool_run_state(pool) == KTPOOL_STOP))
-		ktpool_drop_here(guest, lane, task, -ESHUTDOWN, flags);
+		ktpool_drop_here(frame, lane, task, -ESHUTDOWN, flags);
 	else
 		ktpool_lane_unlock(lane, flags);
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 }
 
 static struct ktpool_task *ktpool_next_dropped(struct ktpool_lane *lane)

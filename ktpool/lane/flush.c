@@ -158,9 +158,9 @@ static bool ktpool_has_class(struct ktpool_run *run, void *key)
 	return run->lane && run->lockdep_map.key == key;
 }
 
-static bool ktpool_guest_has_class(struct ktpool_guest *guest, void *key)
+static bool ktpool_frame_has_class(struct ktpool_frame *frame, void *key)
 {
-	return ktpool_has_class(&guest->run, key);
+	return ktpool_has_class(&frame->run, key);
 }
 
 /* Show lockdep a wait for @task. It would take a task waiting for a sibling for recursion. */
@@ -170,7 +170,7 @@ static void ktpool_note_wait_for(struct ktpool_task *task)
 	void *key = task->lockdep_map.key;
 
 	if ((worker && ktpool_has_class(&worker->run, key)) ||
-	    ktpool_guest_find(ktpool_guest_has_class, key))
+	    ktpool_frame_find(ktpool_frame_has_class, key))
 		return;
 	lock_map_acquire(&task->lockdep_map);
 	lock_map_release(&task->lockdep_map);

@@ -390,8 +390,8 @@ void ktpool_drop_armed(struct ktpool *pool);
 int ktpool_rt_dropper_start(struct ktpool *pool);
 void ktpool_rt_dropper_stop(struct ktpool *pool);
 
-/* guest.c */
-enum ktpool_guest_kind {
+/* frame.c */
+enum ktpool_frame_kind {
 	KTPOOL_CALLER_RUN,
 	KTPOOL_STAND_IN,		/* the destroyer, in place of a worker */
 	KTPOOL_BATCH_CALL,		/* a batch's function, called by its owner */
@@ -400,14 +400,14 @@ enum ktpool_guest_kind {
 	KTPOOL_LAST_HOOK,		/* "terminated" */
 };
 
-/* A thread that runs a pool's client code outside that pool's worker loop. */
-struct ktpool_guest {
+/* A thread's call into a pool's client code, outside that pool's worker loop. */
+struct ktpool_frame {
 	struct ktpool_run run;
 	struct ktpool *pool;		/* K: held */
-	enum ktpool_guest_kind kind;	/* K */
+	enum ktpool_frame_kind kind;	/* K */
 	bool on_stack;			/* K */
 	struct hlist_node by_thread;	/* G */
-	struct list_head link;		/* U: in pool->guests */
+	struct list_head link;		/* U: in pool->frames */
 	/* Only the thread itself uses the rest, or whoever buries it. */
 	struct ktpool_lane *policy_lane;	/* whose in_policy counts it, or NULL */
 	const bool *over;		/* a batch's call is to stop if this is true... */
@@ -416,16 +416,16 @@ struct ktpool_guest {
 	int policy, rt_priority;	/* to restore, unless the policy is negative */
 };
 
-struct ktpool_guest *ktpool_guest_enter(struct ktpool *pool, enum ktpool_guest_kind kind,
-					struct ktpool_guest *spare);
-void ktpool_guest_leave(struct ktpool_guest *guest);
-void ktpool_guest_call(struct ktpool_guest *guest, struct ktpool_lane *lane,
+struct ktpool_frame *ktpool_frame_enter(struct ktpool *pool, enum ktpool_frame_kind kind,
+					struct ktpool_frame *spare);
+void ktpool_frame_leave(struct ktpool_frame *frame);
+void ktpool_frame_call(struct ktpool_frame *frame, struct ktpool_lane *lane,
 		       struct ktpool_task *task, unsigned long flags)
 	__releases(&lane->tail_lock) __releases(&lane->head_lock);
-struct ktpool_guest *ktpool_guest_find(bool (*match)(struct ktpool_guest *guest, void *arg),
+struct ktpool_frame *ktpool_frame_find(bool (*match)(struct ktpool_frame *frame, void *arg),
 				       void *arg);
-struct ktpool_guest *ktpool_guest_of(struct ktpool *pool, unsigned int kinds);
-bool ktpool_bury_guests(struct ktpool *pool, bool *was_ending);
+struct ktpool_frame *ktpool_frame_of(struct ktpool *pool, unsigned int kinds);
+bool ktpool_bury_frames(struct ktpool *pool, bool *was_ending);
 
 /* wait.c */
 

@@ -69,10 +69,10 @@ static int ktpool_discard_oldest(struct ktpool *pool, struct ktpool_offer *offer
 	return ktpool_try_execute(pool, offer->task, offer->cpu);
 }
 
-static int ktpool_run_here(struct ktpool_guest *guest, struct ktpool_offer *offer)
+static int ktpool_run_here(struct ktpool_frame *frame, struct ktpool_offer *offer)
 {
 	struct ktpool_lane *lane;
-	int ret = ktpool_offer_aim(guest->pool, offer);
+	int ret = ktpool_offer_aim(frame->pool, offer);
 
 	if (ret)
 		return ret;
@@ -90,22 +90,22 @@ static int ktpool_run_here(struct ktpool_guest *guest, struct ktpool_offer *offe
 		return ret;
 	}
 	lane->caller_ran++;
-	ktpool_guest_call(guest, lane, offer->task, offer->flags);
+	ktpool_frame_call(frame, lane, offer->task, offer->flags);
 	return 0;
 }
 
 static int ktpool_caller_runs(struct ktpool *pool, struct ktpool_offer *offer, gfp_t gfp)
 {
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	int ret;
 
 	if ((gfp & GFP_KERNEL) != GFP_KERNEL || offer->cpu != KTPOOL_ANY_CPU ||
-	    ktpool_guest_of(NULL, BIT(KTPOOL_CALLER_RUN)))
+	    ktpool_frame_of(NULL, BIT(KTPOOL_CALLER_RUN)))
 		return -EAGAIN;
-	guest = ktpool_guest_enter(pool, KTPOOL_CALLER_RUN, &spare);
-	guest->policy_lane = offer->lane;
-	ret = ktpool_run_here(guest, offer);
-	ktpool_guest_leave(guest);
+	frame = ktpool_frame_enter(pool, KTPOOL_CALLER_RUN, &spare);
+	frame->policy_lane = offer->lane;
+	ret = ktpool_run_here(frame, offer);
+	ktpool_frame_leave(frame);
 	return ret;
 }
 
@@ -127,7 +127,7 @@ static int ktpool_block(struct ktpool *pool, struct ktpool_offer *offer, gfp_t g
 static int ktpool_custom(struct ktpool *pool, struct ktpool_offer *offer, gfp_t gfp)
 {
 	typeof(pool->ops.rejected) hook = READ_ONCE(pool->ops.rejected);
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	int ret;
 
 	if (!hook || offer->state & KTPOOL_TASK_PROXY)
@@ -135,10 +135,10 @@ static int ktpool_custom(struct ktpool *pool, struct ktpool_offer *offer, gfp_t 
 	/* In atomic context, the hook neither does I/O nor gives way to other threads. */
 	if (!gfpflags_allow_blocking(gfp))
 		return hook(pool, offer->task, gfp);
-	guest = ktpool_guest_enter(pool, KTPOOL_HOOK, &spare);
-	guest->policy_lane = offer->lane;
+	frame = ktpool_frame_enter(pool, KTPOOL_HOOK, &spare);
+	frame->policy_lane = offer->lane;
 	ret = hook(pool, offer->task, gfp);
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 	return ret;
 }
 

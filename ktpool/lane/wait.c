@@ -30,9 +30,9 @@ static bool ktpool_run_holds_up_suspend(struct ktpool_run *run)
 	return lane && (lane->pool->flags & KTPOOL_FREEZABLE || READ_ONCE(run->urgent));
 }
 
-static bool ktpool_guest_holds_up_suspend(struct ktpool_guest *guest, void *unused)
+static bool ktpool_frame_holds_up_suspend(struct ktpool_frame *frame, void *unused)
 {
-	return ktpool_run_holds_up_suspend(&guest->run);
+	return ktpool_run_holds_up_suspend(&frame->run);
 }
 
 /* Is this thread suspending the system, or inside a run that the suspend waits for? */
@@ -48,7 +48,7 @@ bool ktpool_suspend_waits_for_me(void)
 	if (worker && (ktpool_run_holds_up_suspend(&worker->run) ||
 		       (worker->pool->flags & KTPOOL_FREEZABLE && !worker->run.lane)))
 		return true;
-	return ktpool_guest_find(ktpool_guest_holds_up_suspend, NULL);
+	return ktpool_frame_find(ktpool_frame_holds_up_suspend, NULL);
 }
 
 /* Promote one ready task with a ticket up to @last, in queue order. Returns whether one was. */
@@ -142,7 +142,7 @@ enum ktpool_outlook ktpool_wait_needs(struct ktpool_wait *wait, struct ktpool *p
 
 	if (ordered_up_to)
 		ktpool_promote_up_to(lane, ordered_up_to);
-	if (hasten && ((frozen && wait->urgent) || ktpool_guest_of(pool, BIT(KTPOOL_DROP))))
+	if (hasten && ((frozen && wait->urgent) || ktpool_frame_of(pool, BIT(KTPOOL_DROP))))
 		ktpool_hasten_drop(pool, task);
 	return outlook;
 }
@@ -290,7 +290,7 @@ int ktpool_wait(struct ktpool_wait *wait)
 	wait->round = 0;
 	if (wait->own)
 		ktpool_count_waiter(wait->own, 1);
-	ret = ktpool_wait_loop(wait, worker || ktpool_guest_of(NULL, ~0U));
+	ret = ktpool_wait_loop(wait, worker || ktpool_frame_of(NULL, ~0U));
 	__set_current_state(TASK_RUNNING);
 	if (wait->own)
 		ktpool_count_waiter(wait->own, -1);

@@ -101,7 +101,7 @@ static void ktpool_keep_longer(struct ktpool_age *longest, pid_t *pid, struct kt
 static void ktpool_watch_ages(struct ktpool *pool, unsigned int stall_ms)
 {
 	struct ktpool_worker *worker;
-	struct ktpool_guest *guest;
+	struct ktpool_frame *frame;
 	struct ktpool_age age = {};
 	pid_t pid = 0;
 
@@ -109,10 +109,10 @@ static void ktpool_watch_ages(struct ktpool *pool, unsigned int stall_ms)
 	list_for_each_entry(worker, &pool->crew->workers, link)
 		ktpool_keep_longer(&age, &pid, &worker->run, pool);
 	mutex_unlock(&pool->mutex);
-	spin_lock(&pool->guests_lock);
-	list_for_each_entry(guest, &pool->guests, link)
-		ktpool_keep_longer(&age, &pid, &guest->run, pool);
-	spin_unlock(&pool->guests_lock);
+	spin_lock(&pool->frames_lock);
+	list_for_each_entry(frame, &pool->frames, link)
+		ktpool_keep_longer(&age, &pid, &frame->run, pool);
+	spin_unlock(&pool->frames_lock);
 	if (ktpool_exceeds(age, stall_ms))
 		ktpool_raise(pool, KTPOOL_STALLED,
 			     "%ps has run for %llu ms on pid %d, over stall_ms %u",
@@ -135,9 +135,9 @@ static void ktpool_renew_watch(struct ktpool *pool)
 	mutex_lock(&pool->mutex);
 	busy = pool->crew->threads != READ_ONCE(pool->crew->live);
 	mutex_unlock(&pool->mutex);
-	spin_lock(&pool->guests_lock);
-	busy |= !list_empty(&pool->guests);
-	spin_unlock(&pool->guests_lock);
+	spin_lock(&pool->frames_lock);
+	busy |= !list_empty(&pool->frames);
+	spin_unlock(&pool->frames_lock);
 	ktpool_for_each_lane(lane, pool) {
 		unsigned long flags = ktpool_lane_lock(lane);
 

@@ -62,7 +62,7 @@ const char *ktpool_limited_by(struct ktpool *pool)
 	return pool->flags & KTPOOL_NO_TUNE ? "owner" : size;
 }
 
-/* The caller keeps the worker or guest of @run from being freed. */
+/* The caller keeps the worker or frame of @run from being freed. */
 struct ktpool_age ktpool_age_of_run(struct ktpool_run *run, struct ktpool *pool)
 {
 	/* Between two runs the field is NULL, but with one lane only under its lock. */

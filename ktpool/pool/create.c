@@ -111,12 +111,12 @@ static struct ktpool *ktpool_alloc(const struct ktpool_config *config)
 	raw_spin_lock_init(&pool->lock);
 	mutex_init(&pool->mutex);
 	init_waitqueue_head(&pool->changed);
-	spin_lock_init(&pool->guests_lock);
-	INIT_LIST_HEAD(&pool->guests);
+	spin_lock_init(&pool->frames_lock);
+	INIT_LIST_HEAD(&pool->frames);
 	ratelimit_default_init(&pool->refusal_limit);
-	ktpool_chore_init(&pool->manager, pool, ktpool_manage, false);
-	ktpool_chore_init(&pool->watch, pool, ktpool_watch, false);
-	ktpool_chore_init(&pool->dropper, pool, ktpool_call_drops,
+	ktpool_service_init(&pool->manager, pool, ktpool_manage, false);
+	ktpool_service_init(&pool->watch, pool, ktpool_watch, false);
+	ktpool_service_init(&pool->dropper, pool, ktpool_call_drops,
 			  pool->flags & KTPOOL_MEM_RECLAIM);
 
 	if (zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) &&

@@ -8,14 +8,14 @@
  * V: view->mutex
  * M: pool->mutex. Nothing allocates under it, and no task's start waits for it.
  * C: worker->cpu_mutex
- * U: pool->guests_lock
- * S: an agenda's lock (raw, as are all below)
+ * U: pool->frames_lock
+ * S: a fanout's lock (raw, as are all below)
  * F: a future's lock
  * T: lane->tail_lock
  * H: lane->head_lock
  * P: pool->lock
  * I: lane->idle_lock
- * G: the lock of a bucket of guests
+ * G: the lock of a bucket of frames
  * L: lane->times->lock
  *
  * Each shared field is tagged with its lock. Two letters mean both to write and
@@ -49,7 +49,7 @@
 #define ktpool_assert(condition) WARN_ON_ONCE(IS_ENABLED(CONFIG_LOCKDEP) && !(condition))
 
 /* Work that must not happen in a submitter's context. It holds the pool while it is to come. */
-struct ktpool_chore {
+struct ktpool_service {
 	struct delayed_work work;
 	struct workqueue_struct *wq;
 	struct ktpool *pool;
@@ -80,7 +80,7 @@ struct ktpool {
 	struct ktpool_ops ops;		/* K: but cleared if the owner goes */
 	void *data;			/* K */
 
-	refcount_t refs ____cacheline_aligned_in_smp;	/* A: the owner, futures and chores */
+	refcount_t refs ____cacheline_aligned_in_smp;	/* A: the owner, futures and services */
 	atomic_t stages;		/* A: stages that still await their input */
 	struct rcu_head rcu;
 
@@ -88,11 +88,11 @@ struct ktpool {
 	struct mutex mutex;		/* M */
 	wait_queue_head_t changed;	/* A: the workers changed, or the pool may have ended */
 	unsigned long notices;		/* A */
-	spinlock_t guests_lock;		/* U */
-	struct list_head guests;	/* U */
-	struct ktpool_chore manager;	/* starts and reaps threads, and ends the pool */
-	struct ktpool_chore watch;	/* while tasks take long: dead threads and alarms */
-	struct ktpool_chore dropper;	/* calls drop functions */
+	spinlock_t frames_lock;		/* U */
+	struct list_head frames;	/* U */
+	struct ktpool_service manager;	/* starts and reaps threads, and ends the pool */
+	struct ktpool_service watch;	/* while tasks take long: dead threads and alarms */
+	struct ktpool_service dropper;	/* calls drop functions */
 	struct task_struct *rt_dropper;	/* P+: does that once the pool has been real-time */
 
 	/* Identity and settings. */
@@ -185,15 +185,15 @@ static inline int ktpool_check_task(struct ktpool *pool, struct ktpool_task *tas
 	return ktpool_check_pool(pool) ?: ktpool_check_any_task(pool, task);
 }
 
-/* chore.c */
-void ktpool_chore_init(struct ktpool_chore *chore, struct ktpool *pool,
+/* service.c */
+void ktpool_service_init(struct ktpool_service *service, struct ktpool *pool,
 		       void (*fn)(struct ktpool *pool), bool for_reclaim);
-void ktpool_chore_cancel(struct ktpool_chore *chore);
-void ktpool_defer(struct ktpool_chore *chore, unsigned long delay);
-void ktpool_defer_locked(struct ktpool_chore *chore, unsigned long delay);
+void ktpool_service_cancel(struct ktpool_service *service);
+void ktpool_defer(struct ktpool_service *service, unsigned long delay);
+void ktpool_defer_locked(struct ktpool_service *service, unsigned long delay);
 void ktpool_keep_watch(struct ktpool *pool);
-int ktpool_chores_init(void);
-void ktpool_chores_exit(void);
+int ktpool_services_init(void);
+void ktpool_services_exit(void);
 
 /* create.c */
 void ktpool_free(struct ktpool *pool);

@@ -19,7 +19,7 @@ bool ktpool_may_wait_for(struct ktpool *pool, const char *call)
 		ktpool_warn_endless(pool, call, "on a pool that all modules share");
 		return false;
 	}
-	if ((worker && worker->pool == pool) || ktpool_guest_of(pool, ~0U)) {
+	if ((worker && worker->pool == pool) || ktpool_frame_of(pool, ~0U)) {
 		ktpool_warn_endless(pool, call, "from the pool's own task or hook");
 		return false;
 	}
@@ -86,7 +86,7 @@ static bool ktpool_advance(struct ktpool *pool, enum ktpool_state state)
 
 static void ktpool_try_to_end(struct ktpool *pool)
 {
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	void (*hook)(struct ktpool *pool);
 	bool tidying;
 
@@ -106,10 +106,10 @@ static void ktpool_try_to_end(struct ktpool *pool)
 
 	hook = READ_ONCE(pool->ops.terminated);
 	if (hook) {
-		guest = ktpool_guest_enter(pool, KTPOOL_LAST_HOOK, &spare);
-		guest->run.function = hook;
+		frame = ktpool_frame_enter(pool, KTPOOL_LAST_HOOK, &spare);
+		frame->run.function = hook;
 		hook(pool);
-		ktpool_guest_leave(guest);
+		ktpool_frame_leave(frame);
 	}
 	ktpool_advance(pool, KTPOOL_TERMINATED);
 }
@@ -120,8 +120,8 @@ void ktpool_bury(struct ktpool *pool)
 	bool was_ending = false;
 
 	ktpool_bury_workers(pool);
-	/* A guest may have been the one that was calling the drops. */
-	if (ktpool_bury_guests(pool, &was_ending))
+	/* A dead thread may have been the one that was calling the drops. */
+	if (ktpool_bury_frames(pool, &was_ending))
 		ktpool_call_drops(pool);
 	if (was_ending)
 		ktpool_advance(pool, KTPOOL_TERMINATED);
@@ -131,7 +131,7 @@ void ktpool_bury(struct ktpool *pool)
 static void ktpool_tidy(struct ktpool *pool)
 {
 	ktpool_reap(pool);
-	while (ktpool_cancel_unborn(pool))
+	while (ktpool_cancel_wanted(pool))
 		cond_resched();
 	ktpool_try_to_end(pool);
 }
@@ -184,14 +184,14 @@ EXPORT_SYMBOL_GPL(ktpool_shutdown);
 
 unsigned int ktpool_shutdown_now(struct ktpool *pool)
 {
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	unsigned int dropped = 0;
 	struct ktpool_lane *lane;
 
 	if (!ktpool_may_close(pool, __func__))
 		return 0;
-	/* A guest's hold on the pool is given back even if a drop kills this thread. */
-	guest = ktpool_guest_enter(pool, KTPOOL_DROP, &spare);
+	/* A frame's hold on the pool is given back even if a drop kills this thread. */
+	frame = ktpool_frame_enter(pool, KTPOOL_DROP, &spare);
 	ktpool_close(pool, KTPOOL_STOP);
 	ktpool_stop_workers(pool);
 
@@ -206,7 +206,7 @@ unsigned int ktpool_shutdown_now(struct ktpool *pool)
 		lane->stopped = 0;
 		raw_spin_unlock_irq(&lane->head_lock);
 	}
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 	return dropped;
 }
 EXPORT_SYMBOL_GPL(ktpool_shutdown_now);
@@ -294,7 +294,7 @@ void ktpool_terminate(struct ktpool *pool)
 		ktpool_bury(pool);
 		if (!READ_ONCE(pool->ops.worker_start) && ktpool_lacks_threads(pool))
 			ktpool_stand_in(pool);
-		if (list_empty_careful(&pool->guests))
+		if (list_empty_careful(&pool->frames))
 			ktpool_call_drops(pool);
 		ktpool_tidy(pool);
 	}
@@ -306,9 +306,9 @@ void ktpool_terminate(struct ktpool *pool)
 	/* Whoever ended the pool may still be queueing the watch. */
 	raw_spin_lock_irq(&pool->lock);
 	raw_spin_unlock_irq(&pool->lock);
-	ktpool_chore_cancel(&pool->manager);
-	ktpool_chore_cancel(&pool->dropper);
-	ktpool_chore_cancel(&pool->watch);
+	ktpool_service_cancel(&pool->manager);
+	ktpool_service_cancel(&pool->dropper);
+	ktpool_service_cancel(&pool->watch);
 }
 
 /* The owner is going, and its tasks may have been freed: stop, and start no more of its code. */

@@ -103,7 +103,7 @@ static void __ktpool_set_need(struct ktpool_lane *lane, enum ktpool_need need)
 		WRITE_ONCE(crew->nr_starved, crew->nr_starved + (need == KTPOOL_STARVED ? 1 : -1));
 	WRITE_ONCE(lane->need, need);
 	/* The manager of a frozen pool makes no thread until one is needed. */
-	if (need && crew->unborn && READ_ONCE(lane->pool->frozen))
+	if (need && crew->wanted && READ_ONCE(lane->pool->frozen))
 		ktpool_defer_locked(&lane->pool->manager, 0);
 }
 

@@ -194,7 +194,7 @@ void ktpool_work(struct ktpool_worker *worker)
  * Its worker counts as free from here, so that whoever reacts by submitting is
  * neither rejected nor made to wake another.
  */
-void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task)
+void ktpool_worker_free_early(struct ktpool *pool, struct ktpool_task *task)
 {
 	struct ktpool_worker *worker;
 	unsigned long flags;
@@ -205,7 +205,7 @@ void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task)
 		return;
 
 	worker = ktpool_this_worker();
-	/* Only a proxy that has yet to conclude is sure to be the one task at its address. */
+	/* Only a proxy that has yet to free its worker is sure to be the one task at its address. */
 	if (!worker || !worker->run.holds_slot || worker->run.task != task ||
 	    !(worker->run.state & KTPOOL_TASK_PROXY))
 		return;
@@ -217,8 +217,8 @@ void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task)
 	ktpool_lane_unlock(worker->lane, flags);
 }
 
-/* Run the next task of @lane as a guest. Returns whether there was a backlog. */
-static bool ktpool_stand_in_once(struct ktpool_guest *guest, struct ktpool_lane *lane, int *cpu)
+/* Run the next task of @lane in @frame. Returns whether there was a backlog. */
+static bool ktpool_stand_in_once(struct ktpool_frame *frame, struct ktpool_lane *lane, int *cpu)
 {
 	unsigned long flags = ktpool_lane_lock(lane);
 	bool backlog = ktpool_backlog(lane);
@@ -229,7 +229,7 @@ static bool ktpool_stand_in_once(struct ktpool_guest *guest, struct ktpool_lane 
 		ktpool_lane_unlock(lane, flags);
 		set_cpus_allowed_ptr(current, cpumask_of(*cpu));
 	} else if (task && ktpool_lane_take(lane, true)) {
-		ktpool_guest_call(guest, lane, task, flags);
+		ktpool_frame_call(frame, lane, task, flags);
 	} else {
 		ktpool_dispatch_and_unlock(lane, flags);
 	}
@@ -240,20 +240,20 @@ static bool ktpool_stand_in_once(struct ktpool_guest *guest, struct ktpool_lane 
 /* For the destroyer of a pool that can get no thread: be the worker that has none. */
 void ktpool_stand_in(struct ktpool *pool)
 {
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	int cpu = KTPOOL_ANY_CPU;
 	struct ktpool_lane *lane;
 
 	if (!ktpool_count_workers(pool, -1, 1, 0))
 		return;
-	guest = ktpool_guest_enter(pool, KTPOOL_STAND_IN, &spare);
+	frame = ktpool_frame_enter(pool, KTPOOL_STAND_IN, &spare);
 	cpumask_copy(pool->crew->stand_in_cpus, &current->cpus_mask);
 	ktpool_for_each_lane(lane, pool)
-		while (ktpool_stand_in_once(guest, lane, &cpu))
+		while (ktpool_stand_in_once(frame, lane, &cpu))
 			;
 	if (cpu != KTPOOL_ANY_CPU)
 		set_cpus_allowed_ptr(current, pool->crew->stand_in_cpus);
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 	ktpool_count_workers(pool, 0, -1, -1);
 	ktpool_dispatch_all(pool);
 }

@@ -2,7 +2,7 @@
 /*
  * How many workers a pool has. Every change of that number is decided here.
  *
- * A worker counts from the moment it is decided on. It is unborn until the manager
+ * A worker counts from the moment it is decided on. It is wanted until the manager
  * has made it a thread, and live once its worker_start hook has succeeded.
  * Admission adds a worker for one task. All other growth is for a lane that needs
  * one, and goes one worker at a time: each considers the next when it is up.
@@ -26,34 +26,34 @@ static unsigned int ktpool_reserve(struct ktpool *pool)
 	return pool->flags & KTPOOL_MEM_RECLAIM || ktpool_is_realtime(pool);
 }
 
-static bool ktpool_count_locked(struct ktpool *pool, int unborn, int live, int size)
+static bool ktpool_count_locked(struct ktpool *pool, int wanted, int live, int size)
 {
 	struct ktpool_crew *crew = pool->crew;
 
 	lockdep_assert_held(&pool->lock);
 
-	if (unborn < 0 && !crew->unborn)
+	if (wanted < 0 && !crew->wanted)
 		return false;
-	WRITE_ONCE(crew->unborn, crew->unborn + unborn);
+	WRITE_ONCE(crew->wanted, crew->wanted + wanted);
 	WRITE_ONCE(crew->live, crew->live + live);
 	atomic_add(size, &pool->ctl);
 	WRITE_ONCE(crew->largest, max(crew->largest, ktpool_size(pool)));
-	ktpool_assert(crew->unborn + crew->live <= ktpool_size(pool));
+	ktpool_assert(crew->wanted + crew->live <= ktpool_size(pool));
 	if (live)
 		ktpool_restart_rounds(crew, 0);
-	if (unborn > 0)
+	if (wanted > 0)
 		ktpool_defer_locked(&pool->manager, 0);
 	return true;
 }
 
-/* Add to the three counts. False, with nothing changed, if that takes an unborn one too many. */
-bool ktpool_count_workers(struct ktpool *pool, int unborn, int live, int size)
+/* Add to the three counts. False, with nothing changed, if that takes a wanted one too many. */
+bool ktpool_count_workers(struct ktpool *pool, int wanted, int live, int size)
 {
 	unsigned long flags;
 	bool counted;
 
 	raw_spin_lock_irqsave(&pool->lock, flags);
-	counted = ktpool_count_locked(pool, unborn, live, size);
+	counted = ktpool_count_locked(pool, wanted, live, size);
 	raw_spin_unlock_irqrestore(&pool->lock, flags);
 	return counted;
 }
@@ -263,12 +263,12 @@ static unsigned int ktpool_size_worth_threads(struct ktpool *pool)
 }
 
 /* Do without one such worker. A lane may just have relied on it, so it is asked again. */
-bool ktpool_cancel_unborn(struct ktpool *pool)
+bool ktpool_cancel_wanted(struct ktpool *pool)
 {
 	unsigned int worth;
 	bool cancels;
 
-	if (!READ_ONCE(pool->crew->unborn))
+	if (!READ_ONCE(pool->crew->wanted))
 		return false;
 	mutex_lock(&pool->mutex);
 	worth = ktpool_size_worth_threads(pool);

@@ -77,29 +77,29 @@ void ktpool_forget_signal(struct ktpool_worker *worker)
 }
 
 /* A request holds for all that its task runs as a caller, but a drop is never stopped. */
-static bool ktpool_guest_decides_stop(struct ktpool_guest *guest, void *unused)
+static bool ktpool_frame_decides_stop(struct ktpool_frame *frame, void *unused)
 {
-	if (guest->kind == KTPOOL_BATCH_CALL)
-		return READ_ONCE(*guest->over) ||
-		       (guest->deadline != KTIME_MAX && ktime_get() >= guest->deadline);
-	return guest->kind == KTPOOL_DROP ||
-	       (guest->run.lane && ktpool_is_stopped(&guest->run, guest->pool));
+	if (frame->kind == KTPOOL_BATCH_CALL)
+		return READ_ONCE(*frame->over) ||
+		       (frame->deadline != KTIME_MAX && ktime_get() >= frame->deadline);
+	return frame->kind == KTPOOL_DROP ||
+	       (frame->run.lane && ktpool_is_stopped(&frame->run, frame->pool));
 }
 
 bool ktpool_should_stop(void)
 {
-	struct ktpool_guest *guest = ktpool_guest_find(ktpool_guest_decides_stop, NULL);
+	struct ktpool_frame *frame = ktpool_frame_find(ktpool_frame_decides_stop, NULL);
 	struct ktpool_worker *worker = ktpool_this_worker();
 
-	if (guest)
-		return guest->kind != KTPOOL_DROP;
+	if (frame)
+		return frame->kind != KTPOOL_DROP;
 	return worker && worker->run.lane && ktpool_is_stopped(&worker->run, worker->pool);
 }
 EXPORT_SYMBOL_GPL(ktpool_should_stop);
 
 struct ktpool *ktpool_current(void)
 {
-	struct ktpool_guest *stand_in = ktpool_guest_of(NULL, BIT(KTPOOL_STAND_IN));
+	struct ktpool_frame *stand_in = ktpool_frame_of(NULL, BIT(KTPOOL_STAND_IN));
 	struct ktpool_worker *worker = ktpool_this_worker();
 
 	if (stand_in)

@@ -224,22 +224,22 @@ free_worker:
 /* A frozen pool runs no hook, unless a task that is needed has no worker. */
 static bool ktpool_may_spawn(struct ktpool *pool)
 {
-	return READ_ONCE(pool->crew->unborn) &&
+	return READ_ONCE(pool->crew->wanted) &&
 	       (!READ_ONCE(pool->frozen) || READ_ONCE(pool->crew->nr_needing));
 }
 
-/* The worker stays unborn while its thread is made, so that nobody has to wait for that. */
+/* The worker stays wanted while its thread is made, so that nobody has to wait for that. */
 static void ktpool_spawn_one(struct ktpool *pool)
 {
 	struct ktpool_worker *worker = ktpool_worker_create(pool);
-	bool wanted = false;
+	bool taken = false;
 
 	mutex_lock(&pool->mutex);
 	if (IS_ERR(worker))
 		ktpool_note_failure(pool, PTR_ERR(worker));
 	else
-		wanted = ktpool_may_spawn(pool) && ktpool_count_workers(pool, -1, 0, 0);
-	if (wanted) {
+		taken = ktpool_may_spawn(pool) && ktpool_count_workers(pool, -1, 0, 0);
+	if (taken) {
 		list_add_tail(&worker->link, &pool->crew->workers);
 		pool->crew->threads++;
 		ktpool_sched_worker(worker);
@@ -249,7 +249,7 @@ static void ktpool_spawn_one(struct ktpool *pool)
 			ktpool_keep_watch(pool);
 	}
 	mutex_unlock(&pool->mutex);
-	if (!wanted && !IS_ERR(worker))
+	if (!taken && !IS_ERR(worker))
 		ktpool_worker_destroy(worker);
 }
 
@@ -276,7 +276,7 @@ void ktpool_spawn(struct ktpool *pool)
 		long pause;
 
 		cond_resched();
-		if (ktpool_cancel_unborn(pool))
+		if (ktpool_cancel_wanted(pool))
 			continue;
 		mutex_lock(&pool->mutex);
 		pause = crew->backoff ? crew->retry_at - jiffies : 0;
@@ -318,7 +318,7 @@ static void ktpool_bury_live(struct ktpool_worker *worker)
 {
 	struct ktpool_lane *lane = worker->lane;
 	struct ktpool *pool = worker->pool;
-	struct ktpool_guest spare, *guest;
+	struct ktpool_frame spare, *frame;
 	unsigned long flags;
 
 	pr_err("ktpool: %s: %ps killed worker %d, pid %d\n", pool->name, worker->run.function,
@@ -333,9 +333,9 @@ static void ktpool_bury_live(struct ktpool_worker *worker)
 	ktpool_replace_worker(pool);
 	ktpool_run_end_fatal(&worker->run);
 
-	guest = ktpool_guest_enter(pool, KTPOOL_HOOK, &spare);
+	frame = ktpool_frame_enter(pool, KTPOOL_HOOK, &spare);
 	ktpool_call_stop_hook(worker);
-	ktpool_guest_leave(guest);
+	ktpool_frame_leave(frame);
 }
 
 /* Claim a worker whose thread has ended while it was on crew->workers, and get its @phase. */

@@ -109,7 +109,7 @@ struct ktpool_crew {
 	u32 housekeeping;		/* M+: a hash of the default CPUs when @cpus was set */
 
 	unsigned int nr_needing ____cacheline_aligned_in_smp;	/* P+: lanes, starved or not */
-	unsigned int unborn;		/* P+: counted in ctl, but with no thread yet */
+	unsigned int wanted;		/* P+: counted in ctl, but with no thread yet */
 	unsigned int live;		/* P+: counted in ctl, and up */
 	unsigned int largest;		/* P+ */
 
@@ -158,7 +158,7 @@ static inline bool ktpool_is_short(struct ktpool_lane *lane)
 
 /* loop.c */
 void ktpool_work(struct ktpool_worker *worker);
-void ktpool_worker_conclude(struct ktpool *pool, struct ktpool_task *task);
+void ktpool_worker_free_early(struct ktpool *pool, struct ktpool_task *task);
 void ktpool_stand_in(struct ktpool *pool);
 
 /* idle.c */
@@ -221,8 +221,8 @@ long ktpool_time_to_live(struct ktpool *pool, unsigned long idle_since);
 bool ktpool_retire_locked(struct ktpool *pool, unsigned long idle_since);
 bool ktpool_retire_surplus(struct ktpool *pool);
 void ktpool_replace_worker(struct ktpool *pool);
-bool ktpool_cancel_unborn(struct ktpool *pool);
-bool ktpool_count_workers(struct ktpool *pool, int unborn, int live, int size);
+bool ktpool_cancel_wanted(struct ktpool *pool);
+bool ktpool_count_workers(struct ktpool *pool, int wanted, int live, int size);
 const char *ktpool_size_limit(struct ktpool *pool, unsigned int load);
 
 /* thread.c */

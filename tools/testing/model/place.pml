@@ -17,7 +17,7 @@ inline set_duty(w, to)
 inline add_worker()
 {
 	size++;
-	unborn++;
+	wanted++;
 	defer_manager()
 }
 

@@ -95,11 +95,11 @@ proctype closer()
 	nudge_workers();
 tidy:
 	do
-	:: unborn ->
+	:: wanted ->
 		sum_lanes(tickets[l] + inbox[l], false);
 		atomic {
 			if
-			:: unborn && size > sum -> unborn--; size--; sum = 0
+			:: wanted && size > sum -> wanted--; size--; sum = 0
 			:: else -> sum = 0; break
 			fi
 		};
@@ -175,7 +175,7 @@ init
 	atomic {
 		configure();
 		size = prestarted;
-		unborn = prestarted;
+		wanted = prestarted;
 		run worker(0);
 		run worker(1);
 		run worker(2);

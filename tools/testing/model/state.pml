@@ -22,7 +22,7 @@ hidden byte prestarted, submitters, tasks, racing, broken;
 #define SHUTDOWN	1
 #define TERMINATED	2
 
-byte state, size, live, unborn;
+byte state, size, live, wanted;
 bool drained, manager_due;
 
 /* Which of a lane's locks are held. A hold of the head alone is one step. */

@@ -60,10 +60,10 @@ proctype worker(byte me)
 	byte l;
 
 	/* Of the workers that have no thread, the first gets one. */
-unborn_yet:
+wanted_yet:
 	atomic {
-		unborn && (me < 1 || has_thread[0]) && (me < 2 || has_thread[1]) ->
-		unborn--;
+		wanted && (me < 1 || has_thread[0]) && (me < 2 || has_thread[1]) ->
+		wanted--;
 		has_thread[me] = true
 	};
 	atomic {
@@ -160,7 +160,7 @@ sleep:
 			lane_of[me] = 0;
 			l = 0;
 			defer_manager();
-			goto unborn_yet
+			goto wanted_yet
 		:: else -> goto sleep
 		fi
 	};

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0
 /*
- * A pool's work items, which do what must not happen in a submitter's context.
+ * A pool's services: work items that do what must not happen in a submitter's context.
  *
  * Nobody ever flushes one. Each holds its pool, and finds nothing to do in one that
  * has ended. So destroying a pool depends on no workqueue, and is safe in reclaim.
@@ -15,57 +15,57 @@
 /* Making threads and sending uevents allocate, so those must not tie up the rescuer. */
 static struct workqueue_struct *ktpool_wq, *ktpool_reclaim_wq;
 
-static void ktpool_do_chore(struct work_struct *work)
+static void ktpool_do_service(struct work_struct *work)
 {
-	struct ktpool_chore *chore = container_of(work, struct ktpool_chore, work.work);
-	struct ktpool *pool = chore->pool;
+	struct ktpool_service *service = container_of(work, struct ktpool_service, work.work);
+	struct ktpool *pool = service->pool;
 
-	chore->fn(pool);
+	service->fn(pool);
 	ktpool_put(pool);
 }
 
-void ktpool_chore_init(struct ktpool_chore *chore, struct ktpool *pool,
+void ktpool_service_init(struct ktpool_service *service, struct ktpool *pool,
 		       void (*fn)(struct ktpool *pool), bool for_reclaim)
 {
-	INIT_DELAYED_WORK(&chore->work, ktpool_do_chore);
-	chore->wq = for_reclaim ? ktpool_reclaim_wq : ktpool_wq;
-	chore->pool = pool;
-	chore->fn = fn;
+	INIT_DELAYED_WORK(&service->work, ktpool_do_service);
+	service->wq = for_reclaim ? ktpool_reclaim_wq : ktpool_wq;
+	service->pool = pool;
+	service->fn = fn;
 }
 
 /* For a pool that has terminated. */
-void ktpool_chore_cancel(struct ktpool_chore *chore)
+void ktpool_service_cancel(struct ktpool_service *service)
 {
-	if (cancel_delayed_work(&chore->work))
-		ktpool_put(chore->pool);
+	if (cancel_delayed_work(&service->work))
+		ktpool_put(service->pool);
 }
 
-void ktpool_defer_locked(struct ktpool_chore *chore, unsigned long delay)
+void ktpool_defer_locked(struct ktpool_service *service, unsigned long delay)
 {
-	struct delayed_work *work = &chore->work;
+	struct delayed_work *work = &service->work;
 	bool was_pending;
 
-	lockdep_assert_held(&chore->pool->lock);
+	lockdep_assert_held(&service->pool->lock);
 
-	if (ktpool_run_state(chore->pool) == KTPOOL_TERMINATED)
+	if (ktpool_run_state(service->pool) == KTPOOL_TERMINATED)
 		return;
-	ktpool_get(chore->pool);
-	was_pending = !queue_delayed_work(chore->wq, work, delay);
+	ktpool_get(service->pool);
+	was_pending = !queue_delayed_work(service->wq, work, delay);
 	if (was_pending && timer_pending(&work->timer) &&
 	    time_after(READ_ONCE(work->timer.expires), jiffies + delay))
-		was_pending = mod_delayed_work(chore->wq, work, delay);
+		was_pending = mod_delayed_work(service->wq, work, delay);
 	if (was_pending)
-		ktpool_put(chore->pool);
+		ktpool_put(service->pool);
 }
 
-/* Have a chore done, at the latest after @delay, unless the pool has terminated. */
-void ktpool_defer(struct ktpool_chore *chore, unsigned long delay)
+/* Have a service done, at the latest after @delay, unless the pool has terminated. */
+void ktpool_defer(struct ktpool_service *service, unsigned long delay)
 {
 	unsigned long flags;
 
-	raw_spin_lock_irqsave(&chore->pool->lock, flags);
-	ktpool_defer_locked(chore, delay);
-	raw_spin_unlock_irqrestore(&chore->pool->lock, flags);
+	raw_spin_lock_irqsave(&service->pool->lock, flags);
+	ktpool_defer_locked(service, delay);
+	raw_spin_unlock_irqrestore(&service->pool->lock, flags);
 }
 
 /* Client code may be taking long: have the watch run a little later, unless it will already. */
@@ -80,7 +80,7 @@ void ktpool_keep_watch(struct ktpool *pool)
 	ktpool_defer(&pool->watch, msecs_to_jiffies(ms));
 }
 
-int ktpool_chores_init(void)
+int ktpool_services_init(void)
 {
 	ktpool_wq = alloc_workqueue("ktpool", WQ_UNBOUND, WQ_MAX_ACTIVE);
 	if (!ktpool_wq)
@@ -92,8 +92,8 @@ int ktpool_chores_init(void)
 	return -ENOMEM;
 }
 
-/* The last chores put the last pools, which are freed by callbacks in this module. */
-void ktpool_chores_exit(void)
+/* The last services put the last pools, which are freed by callbacks in this module. */
+void ktpool_services_exit(void)
 {
 	destroy_workqueue(ktpool_reclaim_wq);
 	destroy_workqueue(ktpool_wq);
