@@ -99,6 +99,13 @@ enum leak { LEAK_MUTEX, LEAK_PREEMPTION, LEAK_RCU, LEAK_IRQS, LEAK_BH };
 
 static enum leak leak;
 
+static void leak_rcu(void)
+{
+	rcu_read_lock();
+	/* The worker ends it, out of sparse's sight. */
+	__release(RCU);
+}
+
 static void leaky_task(struct ktpool_task *task)
 {
 	if (leak == LEAK_MUTEX)
@@ -106,7 +113,7 @@ static void leaky_task(struct ktpool_task *task)
 	else if (leak == LEAK_PREEMPTION)
 		preempt_disable();
 	else if (leak == LEAK_RCU)
-		rcu_read_lock();
+		leak_rcu();
 	else if (leak == LEAK_IRQS)
 		local_irq_disable();
 	else
