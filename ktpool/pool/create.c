@@ -117,7 +117,7 @@ static struct ktpool *ktpool_alloc(const struct ktpool_config *config)
 	ktpool_service_init(&pool->manager, pool, ktpool_manage, false);
 	ktpool_service_init(&pool->watch, pool, ktpool_watch, false);
 	ktpool_service_init(&pool->dropper, pool, ktpool_call_drops,
-			  pool->flags & KTPOOL_MEM_RECLAIM);
+			    pool->flags & KTPOOL_MEM_RECLAIM);
 
 	if (zalloc_cpumask_var(&pool->cpus, GFP_KERNEL) &&
 	    zalloc_cpumask_var(&pool->created_cpus, GFP_KERNEL) && !ktpool_crew_create(pool))

@@ -187,7 +187,7 @@ static inline int ktpool_check_task(struct ktpool *pool, struct ktpool_task *tas
 
 /* service.c */
 void ktpool_service_init(struct ktpool_service *service, struct ktpool *pool,
-		       void (*fn)(struct ktpool *pool), bool for_reclaim);
+			 void (*fn)(struct ktpool *pool), bool for_reclaim);
 void ktpool_service_cancel(struct ktpool_service *service);
 void ktpool_defer(struct ktpool_service *service, unsigned long delay);
 void ktpool_defer_locked(struct ktpool_service *service, unsigned long delay);

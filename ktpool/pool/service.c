@@ -25,7 +25,7 @@ static void ktpool_do_service(struct work_struct *work)
 }
 
 void ktpool_service_init(struct ktpool_service *service, struct ktpool *pool,
-		       void (*fn)(struct ktpool *pool), bool for_reclaim)
+			 void (*fn)(struct ktpool *pool), bool for_reclaim)
 {
 	INIT_DELAYED_WORK(&service->work, ktpool_do_service);
 	service->wq = for_reclaim ? ktpool_reclaim_wq : ktpool_wq;

@@ -205,7 +205,7 @@ void ktpool_worker_free_early(struct ktpool *pool, struct ktpool_task *task)
 		return;
 
 	worker = ktpool_this_worker();
-	/* Only a proxy that has yet to free its worker is sure to be the one task at its address. */
+	/* Only a proxy that still holds its slot is sure to be the one task at its address. */
 	if (!worker || !worker->run.holds_slot || worker->run.task != task ||
 	    !(worker->run.state & KTPOOL_TASK_PROXY))
 		return;
