@@ -136,6 +136,7 @@ static void core_timeout_empties_the_pool(struct kunit *test)
 static void latest_idle_worker_wakes_first(struct kunit *test)
 {
 	static const int idle_order[] = { 3, 1, 2 };
+	unsigned long tick;
 
 	start_with(test, ktpool_fixed(3), 0);
 	occupy(test, 1, 3);
@@ -144,6 +145,9 @@ static void latest_idle_worker_wakes_first(struct kunit *test)
 		ktpool_flush_task(fx->pool, task(idle_order[i]));
 		AWAIT(test, workers_asleep());
 	}
+	/* Until then, the last two count as equal. */
+	tick = jiffies;
+	AWAIT(test, jiffies != tick);
 	for (int i = 0; i < 3; i++) {
 		occupy(test, 4 + i, 4 + i);
 		KUNIT_EXPECT_EQ(test, job(4 + i)->pid, job(idle_order[2 - i])->pid);

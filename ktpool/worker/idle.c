@@ -163,13 +163,18 @@ static struct ktpool_worker *ktpool_borrow_idle(struct ktpool_lane *lane)
 	return worker;
 }
 
-/* Spare a worker a move between CPUs. Looking past the first two would keep more from retiring. */
+/*
+ * Spare a worker a move between CPUs. Only the first two are weighed, and only if they
+ * went idle in this tick, so that a trickle stays on one worker and the others can retire.
+ */
 static void ktpool_prefer(struct list_head *idle, int cpu, bool away)
 {
 	struct ktpool_worker *worker;
 	int looks = 2;
 
 	list_for_each_entry(worker, idle, idle) {
+		if (ktpool_ticked_since(worker->idle_since))
+			return;
 		if ((READ_ONCE(worker->cpu) != cpu) == away) {
 			if (!list_is_first(&worker->idle, idle))
 				list_move(&worker->idle, idle);
@@ -324,14 +329,14 @@ void ktpool_nudge_workers(struct ktpool *pool)
 }
 
 /* Leave the idle list and the pool together, so that no lane can need a worker meanwhile. */
-static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane,
-			  unsigned long since)
+static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
 	bool retires;
 
 	raw_spin_lock_irq(&worker->pool->lock);
 	raw_spin_lock(&lane->idle_lock);
-	retires = !list_empty(&worker->idle) && ktpool_retire_locked(worker->pool, since);
+	retires = !list_empty(&worker->idle) &&
+		  ktpool_retire_locked(worker->pool, worker->idle_since);
 	if (retires)
 		list_del_init(&worker->idle);
 	raw_spin_unlock(&lane->idle_lock);
@@ -343,7 +348,6 @@ static bool ktpool_retire(struct ktpool_worker *worker, struct ktpool_lane *lane
 static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 {
 	bool leaves = ktpool_should_leave_cpu(worker->pool);
-	unsigned long since = jiffies;
 
 	for (;;) {
 		long left;
@@ -360,10 +364,10 @@ static bool ktpool_sleep(struct ktpool_worker *worker, struct ktpool_lane *lane)
 		/* Pairs with ktpool_set_duty(). */
 		if (smp_load_acquire(&worker->duty) != KTPOOL_WORKER_IDLE)
 			break;
-		left = ktpool_time_to_live(worker->pool, since);
+		left = ktpool_time_to_live(worker->pool, worker->idle_since);
 		if (!left) {
 			__set_current_state(TASK_RUNNING);
-			if (ktpool_retire(worker, lane, since))
+			if (ktpool_retire(worker, lane))
 				return false;
 			continue;
 		}
@@ -404,6 +408,7 @@ bool ktpool_idle(struct ktpool_worker *worker, unsigned long flags)
 	if (READ_ONCE(lane->crowded))
 		WRITE_ONCE(lane->crowded, false);
 	ktpool_set_duty(worker, KTPOOL_WORKER_IDLE);
+	worker->idle_since = jiffies;
 	ktpool_rest(worker, home);
 	ktpool_lane_unlock(lane, flags);
 	return ktpool_sleep(worker, home);

@@ -48,6 +48,7 @@ struct ktpool_worker {
 	u64 called_at;			/* W: ktpool_clock(), if that call is to be learnt from */
 	struct task_struct *caller;	/* W: held, if the lesson is about that thread */
 	struct list_head idle;		/* I */
+	unsigned long idle_since;	/* W: jiffies; set before it joins an idle list */
 
 	struct ktpool_run run ____cacheline_aligned_in_smp;
 	void (*function)(struct ktpool_task *task);	/* W: of @run */

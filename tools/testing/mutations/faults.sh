@@ -14,7 +14,7 @@ fault backstop-rescues-nothing placement worker/place.c \
 fault worker-sleeps-though-needed local worker/idle.c \
 	'needy = ktpool_neediest(worker->pool->crew);' 'needy = NULL;'
 fault called-worker-retires wakeup worker/idle.c \
-	'!list_empty(&worker->idle) && ktpool_retire_locked' 'ktpool_retire_locked'
+	'retires = !list_empty(&worker->idle) &&' 'retires ='
 fault free-slot-wakes-nobody policy lane/slots.c \
 	'data_race(swait_active(&slots->room))' 'false'
 fault waiter-gets-no-worker deadlock worker/place.c \
