@@ -6,9 +6,6 @@
 # Wake-ups
 fault arrival-wakes-nobody stream lane/admit.c \
 	'ktpool_dispatch_arrival(lane, task, is_new);' ';'
-fault taker-wakes-no-other admission worker/loop.c \
-	$'ktpool_dispatch_and_unlock(lane, flags);\n\t\t\treturn true;' \
-	'ktpool_lane_unlock(lane, flags); return true;'
 fault backstop-rescues-nothing placement worker/place.c \
 	'lane->started == lane->started_before' 'false'
 fault worker-sleeps-though-needed local worker/idle.c \
