@@ -23,6 +23,20 @@ static void flush_waits_for_earlier_tasks_only(struct kunit *test)
 	outcome(test, second);
 }
 
+static void later_task_does_not_end_a_flush(struct kunit *test)
+{
+	struct actor *flusher;
+
+	start(test, sized(2, 2, KTPOOL_UNBOUNDED));
+	occupy(test, 1, 1);
+	flusher = spawn_blocked(test, op_flush, 0);
+	enqueue(test, 2, 2);
+	AWAIT(test, stats()->completed == 1);
+	KUNIT_EXPECT_TRUE(test, is_blocked(flusher));
+	release(1);
+	outcome(test, flusher);
+}
+
 static void flush_waits_for_queued_tasks(struct kunit *test)
 {
 	struct actor *flusher;
@@ -247,6 +261,7 @@ static void task_may_flush_a_sibling_that_can_start(struct kunit *test)
 
 static struct kunit_case cases[] = {
 	EACH_LAYOUT(flush_waits_for_earlier_tasks_only),
+	EACH_LAYOUT(later_task_does_not_end_a_flush),
 	EACH_ORDER(flush_waits_for_queued_tasks),
 	EACH_LAYOUT(cancel_ends_a_flush),
 	EACH_LAYOUT(flushes_outrun_an_endless_chain),
