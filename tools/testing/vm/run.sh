@@ -35,6 +35,8 @@ add_program() {
 	cp "$path" "$root$2"
 	{ ldd "$path" 2>/dev/null || true; } | awk '{ for (i = 1; i <= NF; i++) if ($i ~ /^\//) print $i }' |
 		xargs -r cp -L --parents -t "$root"
+	# Only this finds a library outside the usual places, such as a newer compiler's.
+	cp /etc/ld.so.cache "$root/etc"
 }
 
 # make_initramfs SCRIPT [ARG]...
