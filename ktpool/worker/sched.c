@@ -72,16 +72,29 @@ void ktpool_follow_housekeeping(struct ktpool *pool)
 	mutex_unlock(&pool->mutex);
 }
 
+/* The mask for a worker of @pool that is bound to @cpu, or to none. */
+static const struct cpumask *ktpool_cpus_for(struct ktpool *pool, int cpu)
+{
+	const struct cpumask *online = pool->crew->online_cpus;
+
+	if (cpu != KTPOOL_ANY_CPU && cpu_online(cpu) && !cpu_dying(cpu))
+		return cpumask_of(cpu);
+	return cpumask_intersects(online, pool->cpus) ? pool->cpus : online;
+}
+
+/* Has the calling worker lost its mask? On 6.1, a new cpuset partition overwrites it. */
+bool ktpool_has_strayed(struct ktpool_worker *worker)
+{
+	int cpu = READ_ONCE(worker->bound_cpu);
+
+	/* A mask that is being changed costs only a needless bind. */
+	return data_race(!cpumask_equal(&current->cpus_mask, ktpool_cpus_for(worker->pool, cpu)));
+}
+
 /* A CPU that goes meanwhile, or a mask that is being changed, brings another call. */
 static void ktpool_apply_cpus(struct ktpool_worker *worker, int cpu)
 {
-	const struct cpumask *cpus = worker->pool->crew->online_cpus;
-
-	if (cpu != KTPOOL_ANY_CPU && cpu_online(cpu) && !cpu_dying(cpu))
-		cpus = cpumask_of(cpu);
-	else if (cpumask_intersects(cpus, worker->pool->cpus))
-		cpus = worker->pool->cpus;
-	set_cpus_allowed_ptr(worker->run.thread, cpus);
+	set_cpus_allowed_ptr(worker->run.thread, ktpool_cpus_for(worker->pool, cpu));
 }
 
 /* The same for another thread than the worker's own. */

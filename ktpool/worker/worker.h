@@ -240,6 +240,7 @@ void ktpool_set_cpus(struct ktpool *pool, const struct cpumask *cpus);
 void ktpool_sched_worker(struct ktpool_worker *worker);
 void ktpool_sched_pool(struct ktpool *pool);
 void ktpool_follow_housekeeping(struct ktpool *pool);
+bool ktpool_has_strayed(struct ktpool_worker *worker);
 void ktpool_bind(struct ktpool_worker *worker, int cpu);
 void ktpool_unbind_called(struct ktpool *pool);
 
