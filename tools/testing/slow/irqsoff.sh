@@ -1,6 +1,6 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
-# vm: -k irqsoff -c 1 -t 900 -q -icount -q shift=0,sleep=off -a tsc_early_khz=1000000
+# vm: -k irqsoff -c 1 -m 256 -t 900 -q -icount -q shift=0,sleep=off -a tsc_early_khz=1000000
 # vm: -M tools/testing/modules/duties -f tools/testing/modules/duties/steps.sh
 #
 # The longest time with interrupts off does not grow with the load. This guest's clock
@@ -27,6 +27,9 @@ stays_flat() {
 	check "interrupts are off no longer with $2 $1" [ "$us" -lt $((few_us * 2)) ]
 }
 
+# The page allocator moves batches with interrupts off. This, and little memory, keep them small.
+echo 100000 >/proc/sys/vm/percpu_pagelist_high_fraction || exit
+echo 10000 >/proc/sys/kernel/threads-max
 echo irqsoff >$TRACING/current_tracer || exit
 stays_flat tasks 1000000
 stays_flat timers 100000
