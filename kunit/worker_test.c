@@ -147,7 +147,7 @@ static void latest_idle_worker_wakes_first(struct kunit *test)
 	}
 	/* Until then, the last two count as equal. */
 	tick = jiffies;
-	AWAIT(test, jiffies != tick);
+	AWAIT(test, time_is_before_jiffies(tick));
 	for (int i = 0; i < 3; i++) {
 		occupy(test, 4 + i, 4 + i);
 		KUNIT_EXPECT_EQ(test, job(4 + i)->pid, job(idle_order[2 - i])->pid);
