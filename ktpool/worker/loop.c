@@ -40,6 +40,8 @@ static __always_inline void ktpool_call_task(struct ktpool_worker *worker)
 
 	if (unlikely(worker->wanted_cpu != READ_ONCE(worker->bound_cpu)))
 		ktpool_bind(worker, worker->wanted_cpu);
+	if (unlikely(ktpool_ticked_since(worker->mask_checked)))
+		ktpool_check_mask(worker);
 
 	ktpool_run_enter(run, pool);
 	ktpool_call_hook(pool, &pool->ops.before_task);
@@ -114,18 +116,11 @@ static __always_inline bool ktpool_step_quickly(struct ktpool_worker *worker)
 /* What a worker that has been called sees to before it looks at the lane. */
 static void ktpool_arrive(struct ktpool_worker *worker)
 {
-	bool strayed = false;
-
 	ktpool_worker_seen_here(worker);
 	if (worker->called_at)
 		ktpool_learn_from_call(worker);
-	if (unlikely(ktpool_ticked_since(worker->mask_checked))) {
-		worker->mask_checked = jiffies;
-		ktpool_follow_housekeeping(worker->pool);
-		strayed = ktpool_has_strayed(worker);
-	}
 	/* Before it takes a task, so that a CPU that is hogged holds up one worker and no more. */
-	if (unlikely(strayed || worker->lane->cpu != READ_ONCE(worker->bound_cpu)))
+	if (unlikely(worker->lane->cpu != READ_ONCE(worker->bound_cpu)))
 		ktpool_bind(worker, worker->lane->cpu);
 	worker->polled = false;
 }

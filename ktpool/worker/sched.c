@@ -58,7 +58,7 @@ void ktpool_set_cpus(struct ktpool *pool, const struct cpumask *cpus)
 		ktpool_default_cpus(pool->cpus);
 }
 
-/* Catch up with a change of the default CPUs. A worker does so before its first task after it. */
+/* Catch up with a change of the default CPUs. */
 void ktpool_follow_housekeeping(struct ktpool *pool)
 {
 	if (!READ_ONCE(pool->default_cpus) ||
@@ -80,15 +80,6 @@ static const struct cpumask *ktpool_cpus_for(struct ktpool *pool, int cpu)
 	if (cpu != KTPOOL_ANY_CPU && cpu_online(cpu) && !cpu_dying(cpu))
 		return cpumask_of(cpu);
 	return cpumask_intersects(online, pool->cpus) ? pool->cpus : online;
-}
-
-/* Has the calling worker lost its mask? On 6.1, a new cpuset partition overwrites it. */
-bool ktpool_has_strayed(struct ktpool_worker *worker)
-{
-	int cpu = READ_ONCE(worker->bound_cpu);
-
-	/* A mask that is being changed costs only a needless bind. */
-	return data_race(!cpumask_equal(&current->cpus_mask, ktpool_cpus_for(worker->pool, cpu)));
 }
 
 /* A CPU that goes meanwhile, or a mask that is being changed, brings another call. */
@@ -120,6 +111,22 @@ void ktpool_bind(struct ktpool_worker *worker, int cpu)
 	} while (worker->mask_changed);
 	mutex_unlock(&worker->cpu_mutex);
 	ktpool_worker_seen_here(worker);
+}
+
+/*
+ * For a worker that is about to call a task, once a tick. A new cpuset partition
+ * outdates the default CPUs, and on 6.1 it also overwrites every worker's mask.
+ */
+void ktpool_check_mask(struct ktpool_worker *worker)
+{
+	const struct cpumask *cpus;
+
+	worker->mask_checked = jiffies;
+	ktpool_follow_housekeeping(worker->pool);
+	cpus = ktpool_cpus_for(worker->pool, worker->wanted_cpu);
+	/* A mask that is being changed costs only a needless bind. */
+	if (data_race(!cpumask_equal(&current->cpus_mask, cpus)))
+		ktpool_bind(worker, worker->wanted_cpu);
 }
 
 /* A worker rebinds itself when another lane calls it, which it cannot do on a hogged CPU. */

@@ -48,7 +48,7 @@ struct ktpool_worker {
 	u64 called_at;			/* W: ktpool_clock(), if that call is to be learnt from */
 	struct task_struct *caller;	/* W: held, if the lesson is about that thread */
 	struct list_head idle;		/* I */
-	unsigned long idle_since;	/* W: jiffies; set before it joins an idle list */
+	unsigned long idle_since;	/* W, and I to read while it is on a list: jiffies */
 
 	struct ktpool_run run ____cacheline_aligned_in_smp;
 	void (*function)(struct ktpool_task *task);	/* W: of @run */
@@ -240,8 +240,8 @@ void ktpool_set_cpus(struct ktpool *pool, const struct cpumask *cpus);
 void ktpool_sched_worker(struct ktpool_worker *worker);
 void ktpool_sched_pool(struct ktpool *pool);
 void ktpool_follow_housekeeping(struct ktpool *pool);
-bool ktpool_has_strayed(struct ktpool_worker *worker);
 void ktpool_bind(struct ktpool_worker *worker, int cpu);
+void ktpool_check_mask(struct ktpool_worker *worker);
 void ktpool_unbind_called(struct ktpool *pool);
 
 /* stop.c */

@@ -49,6 +49,17 @@ test_partition() {
 		wait_for 5 step runs_within 7
 }
 
+test_partition_while_busy() {
+	step hold_pinned 10 && step start_chain || exit
+	partition isolated
+	check "a worker that is never idle keeps its mask through a new partition" step chain_gets 2
+	partition member
+	step hold_default && step start_chain || exit
+	partition isolated
+	check "and by default it leaves the partition" step chain_gets 3
+	partition member
+}
+
 runs_timed() { awk '$1 == "run" { print $3 }' $LATENCY; }
 refused() { ! echo 2>/dev/null >"$1"; }
 
@@ -77,5 +88,6 @@ for name in fifo local; do
 	keeps_off 3 "a nohz_full" $name
 	test_partition $name
 done
+test_partition_while_busy
 test_lockdown
 check "the modules unload" unload

@@ -66,6 +66,31 @@ static void step_runs_within(unsigned int bits)
 	ktpool_flush(held);
 }
 
+static struct ktpool_task chain;
+static unsigned long chain_cpus;
+
+/* It is queued again before it ends, so its worker never goes idle. */
+static void note_cpus(struct ktpool_task *task)
+{
+	WRITE_ONCE(chain_cpus, cpumask_bits(current->cpus_ptr)[0]);
+	ktpool_queue(held, task);
+	fsleep(1000);
+}
+
+static void step_start_chain(unsigned int unused)
+{
+	ktpool_task_init(&chain, note_cpus, NULL);
+	verify(ktpool_queue(held, &chain));
+}
+
+/* The chain's worker comes to have the CPUs whose bits are set. Then the chain ends. */
+static void step_chain_gets(unsigned int bits)
+{
+	WRITE_ONCE(chain_cpus, 0);
+	eventually(READ_ONCE(chain_cpus) == bits);
+	ktpool_disable_sync(held, &chain);
+}
+
 static void arm_from_here(void *unused)
 {
 	ktpool_timer_init(&timer, count_run, NULL);
@@ -143,6 +168,8 @@ static void step_never_polls(unsigned int unused)
 STEP(hold_default);
 STEP(hold_pinned);
 STEP(runs_within);
+STEP(start_chain);
+STEP(chain_gets);
 STEP(backlog_from);
 STEP(backlog_runs);
 STEP(runs_at);
