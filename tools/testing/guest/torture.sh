@@ -4,4 +4,4 @@
 #
 # A short torture run with a fixed seed.
 
-exec sh /files/guest.sh 1 20 25
+exec sh /files/guest.sh 1 20

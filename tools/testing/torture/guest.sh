@@ -1,14 +1,14 @@
 # shellcheck shell=dash
 # SPDX-License-Identifier: GPL-2.0
 #
-# guest.sh SEED SECONDS FLOOD_MS [harsh]: load the torture module, and disturb it from user
+# guest.sh SEED SECONDS [harsh [PARAMETER]]: load the torture module, and disturb it from user
 # space. A harsh run also exhausts memory and suspends to RAM, from which the host must wake
 # it. The run goes on past SECONDS, for a while, if a rare path is still to be reached.
 
 # shellcheck source=tools/testing/vm/guest/lib.sh
 . /lib.sh
 
-seed=$1 seconds=$2 flood_ms=$3 harsh=${4:-}
+seed=$1 seconds=$2 harsh=${3:-} parameter=${4:-}
 STUCK_SECONDS=20
 OVERTIME=150
 PARAMETERS=/sys/module/ktpool_torture/parameters
@@ -35,7 +35,7 @@ clock() { IFS=. read -r now _ </proc/uptime; }
 load() {
 	insmod /modules/ktpool.ko || exit
 	insmod /modules/ktpool_torture.ko seed=$(((seed + loads * 7919) % 2147483648)) \
-		flood_ms="$flood_ms" || exit
+		${parameter:+"$parameter"} || exit
 	loads=$((loads + 1)) rounds=0
 	[ -d $FAILSLAB ] || return 0
 	for pid in $(pidof torturer); do
@@ -99,7 +99,8 @@ do_oom() {
 	expect 'invoked oom-killer'
 	(
 		echo 1000 >/proc/self/oom_score_adj
-		exec dd if=/dev/zero of=/dev/null bs=1500M count=1
+		read -r _ kib _ </proc/meminfo
+		exec dd if=/dev/zero of=/dev/null bs=$((kib * 3 / 2))k count=1
 	) &
 	wait $! 2>/dev/null
 	[ $? = 137 ]
