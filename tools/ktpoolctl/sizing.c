@@ -12,8 +12,11 @@
 
 /* Arrivals are uneven, and a backlog only clears with workers to spare. */
 constexpr double DEMAND_MARGIN = 1.25;
-/* Sleeps overlap by chance, and leave a CPU idle unless there are more than fill it on average. */
-constexpr double SLEEP_MARGIN = 1.6;
+/*
+ * Sleeps overlap by chance, and a worker may wake on a busy CPU beside an idle one. This is the
+ * most that stays within twice the workers that sleeps in step need for 90% of the throughput.
+ */
+constexpr double SLEEP_MARGIN = 1.8;
 /* A smaller part of a worker is noise, and is not rounded up. */
 constexpr double NOISE = 0.15;
 /* A gain in throughput that is not worth a change. */
