@@ -48,6 +48,9 @@ void ktpool_learn_from_run(struct ktpool_worker *worker)
 	struct ktpool_lane *lane = worker->lane;
 	struct ktpool_run *run = &worker->run;
 
+	/* Nothing else tells that it has moved, or that another worker has come and gone. */
+	if (!IS_ENABLED(CONFIG_PREEMPT_NOTIFIERS))
+		ktpool_worker_seen_here(worker);
 	if (!(run->state & KTPOOL_TASK_TIMING))
 		return;
 	ktpool_estimate(&lane->task_ns, worker->left_cpu_at ?
