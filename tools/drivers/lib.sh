@@ -71,8 +71,7 @@ build_driver() (
 		"$TOP/tools/port/ktpool-port" --write $converted 2>&1 | sed -n "s|^[^ ]*:[0-9]*: |# $1: &|p" >&2
 	fi
 	mkdir -p "$dir"
-	exec 8>"$dir.lock"
-	flock 8
+	lock "$dir"
 	rsync -rc ./ "$dir"
 	cd "$dir" && rm -r "$work/source" || exit
 	kbuild "$kernel_dir" KCFLAGS="-Werror -I$ktpool/include" \

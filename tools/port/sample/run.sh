@@ -77,8 +77,7 @@ dir=$CACHE/port-sample
 tree=$dir/linux
 logs=$dir/seed-$1
 step "Configuring every module, once" cached "$dir" prepare
-exec 8>"$dir.lock"
-flock 8
+lock "$dir"
 rm -rf "$logs"
 mkdir "$logs"
 cd "$tree"

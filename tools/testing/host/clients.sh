@@ -23,6 +23,7 @@ grown() { sed "/^struct $1 {/,/^};/s/^};/\tlong added;\n};/" $HEADER; }
 # build ARG...: run the make of $kernel on the clients.
 build() (
 	cd "$tmp/clients"
+	lock "$(build_dir "$kernel")"
 	kbuild "$kernel" KBUILD_EXTRA_SYMBOLS="$(build_dir "$kernel")/Module.symvers" "$@"
 )
 

@@ -131,7 +131,7 @@ foreign() {
 
 name=${1:?usage: kernel.sh NAME}
 dir=$CACHE/kernels/$name
-need make gcc flock:util-linux
+need make gcc
 
 case $name in
 stock)		stock 6.12-cloud ;;

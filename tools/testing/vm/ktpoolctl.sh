@@ -7,4 +7,5 @@
 . "$(dirname "$0")/lib.sh"
 
 need "${KTPOOLCTL_NEEDS[@]}"
+lock "$CACHE/ktpoolctl"
 step "Building ktpoolctl" env MAKEFLAGS= make -C "$TOP/tools/ktpoolctl" -j"$JOBS" "$@"

@@ -26,6 +26,14 @@ as_root() {
 	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+# lock PATH: wait until no other script holds it, and hold it until this shell exits.
+lock() {
+	local fd
+
+	exec {fd}>"$1.lock"
+	flock "$fd"
+}
+
 # silent COMMAND...: for the tools that warn and still succeed.
 silent() { "$@" 2>&1 | awk '{ print } END { exit NR > 0 }'; }
 
@@ -51,9 +59,9 @@ step() {
 
 # need WHAT[:PACKAGE]...: WHAT is a command or an absolute path. Debian installs
 # the packages of those that are missing; any other system names them.
-need() {
-	local item what missing=() packages=()
-
+need() (
+	missing=() packages=()
+	lock "$CACHE/packages"
 	for item; do
 		what=${item%%:*}
 		if [[ $what == /* ]]; then
@@ -69,7 +77,7 @@ need() {
 	step "Updating the package lists" as_root apt-get update
 	step "Installing ${packages[*]}" as_root env DEBIAN_FRONTEND=noninteractive \
 		apt-get -o DPkg::Lock::Timeout=600 install -y --no-install-recommends "${packages[@]}"
-}
+)
 
 # The mirror that this system takes Debian's main archive from.
 debian_mirror() {
@@ -95,7 +103,7 @@ use_archive() {
 		echo "deb $(debian_mirror) $1 ${2:-main}" >"$dir/sources.list"
 		APT+=(-o "Dir::Etc::SourceList=$dir/sources.list" -o Dir::Etc::SourceParts=-)
 	fi
-	step "Reading the package lists${1:+ of $1}" apt-get "${APT[@]}" update
+	step "Reading the package lists${1:+ of $1}" flock "$dir.lock" apt-get "${APT[@]}" update
 }
 
 # unpack DIR PACKAGE...: extract packages into DIR without installing them.
@@ -114,8 +122,7 @@ unpack() {
 # COMMAND may find what an interrupted call left there.
 cached() (
 	mkdir -p "$1"
-	exec 9>"$1.lock"
-	flock 9
+	lock "$1"
 	[[ -e $1/.done ]] && return
 	"${@:2}"
 	touch "$1/.done"
@@ -131,10 +138,9 @@ build_dir() {
 copy_checkout() {
 	need rsync
 	mkdir -p "$1"
-	exec 8>"$1.lock"
-	flock 8
-	rsync -rlpc --delete --exclude={'.*',/dist,'*.'{o,s,ko,mod,mod.c,gcno}} \
-		--exclude={modules.order,Module.symvers} "$TOP/" "$1"
+	lock "$1"
+	rsync -rlpc --delete --include=/.gitignore --exclude='.*' --exclude-from="$TOP/.gitignore" \
+		"$TOP/" "$1"
 	cd "$1"
 }
 

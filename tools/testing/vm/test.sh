@@ -7,6 +7,9 @@
 #
 # A guest test runs on the kernel that KERNEL names, or else on the one in its
 # "# vm:" line of run.sh options, or else on the debug kernel.
+#
+# A guest seldom keeps two cores busy. So in a full run, the host's tests go on
+# beside the guests' at a lower priority, and their output follows at the end.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -52,7 +55,7 @@ run_suite() {
 	fi
 }
 
-# tally SUITE: run it and count its results. Having none is a failure.
+# tally SUITE: run it and record its counts. Having no results is a failure.
 tally() {
 	local status=0 start=$SECONDS ok not_ok skips
 
@@ -68,25 +71,50 @@ tally() {
 		echo "not ok - $1 ran no tests"
 		not_ok=1
 	fi
-	((not_ok == 0)) || failures+=("$1")
-	passed=$((passed + ok)) failed=$((failed + not_ok)) skipped=$((skipped + skips))
+	echo "$ok $not_ok $skips $1" >>"$results/counts"
 	say "$1 took $((SECONDS - start)) s"
+}
+
+tally_each() {
+	local suite
+
+	for suite; do
+		tally "$suite"
+	done
+}
+
+tally_all() {
+	local pid
+
+	(
+		# A background command ignores Ctrl-C unless it is told otherwise.
+		trap - INT
+		renice -n 10 -p $BASHPID >/dev/null
+		tally_each tools/testing/host/*.sh
+	) >"$results/host" 2>&1 &
+	pid=$!
+	tally_each kunit tools/testing/guest/*.sh
+	say "Waiting for the host's tests"
+	tail -n +1 -f --pid=$pid "$results/host"
+	wait $pid
 }
 
 cd "$TOP"
 need gawk
 shopt -s nullglob
-(($#)) || set -- kunit tools/testing/guest/*.sh tools/testing/host/*.sh
 results=${KTPOOL_RESULTS:-}
 if [[ -z $results ]]; then
 	results=$(mktemp -d)
 	trap 'rm -rf "$results"' EXIT
 fi
 
+if (($#)); then tally_each "$@"; else tally_all; fi
+
 passed=0 failed=0 skipped=0 failures=()
-for suite; do
-	tally "$suite"
-done
+while read -r ok not_ok skips suite; do
+	((not_ok == 0)) || failures+=("$suite")
+	passed=$((passed + ok)) failed=$((failed + not_ok)) skipped=$((skipped + skips))
+done <"$results/counts"
 ((failed == 0)) || echo "Failures in: ${failures[*]}"
 ((skipped == 0)) || echo "$skipped skipped"
 echo "$passed passed, $failed failed"
