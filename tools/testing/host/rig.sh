@@ -50,6 +50,10 @@ fails "nor after a report with no end mark" reported \
 	verdict 'expect: later' 'kmemleak: 1 new suspected memory leaks' later
 fails "nor after a stack with no end mark" reported \
 	verdict 'expect: later' 'BUG: x' 'Call trace:' ' f+0x0/0x8' later
+oom=('expect: oom-killer' 'dd invoked oom-killer' ' </TASK>' 'Out of memory: Killed process 9 (dd) total-vm')
+passes "the OOM killer's victim may fail to allocate" passed \
+	verdict "${oom[@]}" 'dd: page allocation failure: order:0'
+fails "but no other thread may" reported verdict "${oom[@]}" 'io/0: page allocation failure: order:0'
 for headline in 'BUG: KASAN: slab-use-after-free in run' 'BUG: KCSAN: data-race in a / b' \
 	'WARNING: possible circular locking dependency detected' '[ BUG: Invalid wait context ]' \
 	'INFO: task rmmod:80 blocked for more than 120 seconds.' \

@@ -70,6 +70,10 @@ $0 ~ OOPS {
 	open = framed = titled = oopsed = 1
 }
 
+# The OOM killer's victim may be refused its last page, which is part of the same event.
+match($0, /^Out of memory: Killed process [0-9]+ \(([^)]*)\)/, found) { victim = found[1] }
+victim && index($0, victim ": page allocation failure") == 1 { excused = 1; victim = "" }
+
 { meet_expectations() }
 open && ++lines <= 80 { report = report "\n    " $0 }
 /^---\[ end trace / || $0 ~ ONE_LINE || (!framed && /<\/TASK>/) { end_report() }
