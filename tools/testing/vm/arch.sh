@@ -33,13 +33,15 @@ use_arch() {
 is_foreign() { [[ $GUEST_ARCH != x86_64 ]]; }
 
 # The kernel arguments that only x86 has. Without no_ipi_broadcast, each CPU hotplug
-# patches the kernel's code, which QEMU does not always survive.
+# patches the kernel's code, which QEMU does not always survive. The PS/2 drivers have
+# a data race of their own in a resume, and no guest needs them.
 arch_kernel_args() {
 	local tsc
 
 	[[ $GUEST_ARCH != aarch64 ]] || return 0
 	tsc=$(mktemp "$CACHE/tsc-XXXX")
 	gcc -std=gnu23 -o "$tsc" "$TOP/tools/testing/vm/tsc.c"
-	echo no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" no_ipi_broadcast=1
+	echo no_timer_check tsc=reliable tsc_early_khz="$("$tsc")" no_ipi_broadcast=1 \
+		i8042.nokbd i8042.noaux
 	rm "$tsc"
 }
