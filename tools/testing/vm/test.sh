@@ -9,7 +9,7 @@
 # "# vm:" line of run.sh options, or else on the debug kernel.
 #
 # A guest seldom keeps two cores busy. So in a full run, the host's tests go on
-# beside the guests' at a lower priority, and their output follows at the end.
+# beside the guests', on cores that are idle, and their output follows at the end.
 
 # shellcheck source=tools/testing/vm/lib.sh
 . "$(dirname "$0")/lib.sh"
@@ -89,7 +89,8 @@ tally_all() {
 	(
 		# A background command ignores Ctrl-C unless it is told otherwise.
 		trap - INT
-		renice -n 10 -p $BASHPID >/dev/null
+		# A race is reached only while a guest's CPUs run at once, each on a core.
+		chrt --idle --pid 0 $BASHPID
 		tally_each tools/testing/host/*.sh
 	) >"$results/host" 2>&1 &
 	pid=$!
