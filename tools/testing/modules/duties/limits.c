@@ -175,7 +175,7 @@ static void step_beyond_limits(unsigned int unused)
 	step_release(0);
 }
 
-/* ktpool_system is one of them. */
+/* The three shared pools are among them. */
 static void step_too_many_pools(unsigned int unused)
 {
 	struct ktpool **pools = vcalloc(KTPOOL_MAX_POOLS, sizeof(*pools));
@@ -187,7 +187,7 @@ static void step_too_many_pools(unsigned int unused)
 	step_release(0);
 	for (i = 0; i < KTPOOL_MAX_POOLS; i++) {
 		pools[i] = ktpool_create(&config, "pool%u", i);
-		verify(PTR_ERR_OR_ZERO(pools[i]) == (i < KTPOOL_MAX_POOLS - 1 ? 0 : -ENOSPC));
+		verify(PTR_ERR_OR_ZERO(pools[i]) == (i < KTPOOL_MAX_POOLS - 3 ? 0 : -ENOSPC));
 		cond_resched();
 	}
 	destroy_pools(pools, KTPOOL_MAX_POOLS);
